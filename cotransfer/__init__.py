@@ -1,0 +1,1 @@
+"""Co-transfer learning on plain arrays."""

@@ -1,0 +1,1 @@
+"""Faces in images: detection, alignment, enhancement, features, matching and evaluation."""

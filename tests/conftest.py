@@ -1,0 +1,36 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def missing(what):
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing")
+    pytest.skip(f"{what} is missing")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and tools that is kept outside the repository."""
+    folder = Path(os.environ.get("FARFACE_SHARED") or Path(__file__).parents[2] / "shared").resolve()
+    if not (folder / "data").is_dir():
+        missing("the shared data folder (../shared or FARFACE_SHARED)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def models(shared):
+    return shared / "data/models"
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Return a function that gives the path of a system program."""
+    path = os.pathsep.join([str(Path(__file__).parents[1] / ".venv-tools/bin"), os.environ["PATH"], "/usr/sbin"])
+    return lambda name: shutil.which(name, path=path) or missing(f"the program {name}")
