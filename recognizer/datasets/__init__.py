@@ -1,0 +1,1 @@
+"""Readers for public collections of labelled faces."""
