@@ -1,0 +1,31 @@
+"""Five-point alignment: the similarity transform that puts a face's landmarks on a fixed template."""
+
+import cv2
+import numpy as np
+
+from recognizer.faces import Array, Image
+
+CROP = 112  # px, the side of an aligned crop
+TEMPLATE = np.array(
+    [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
+)
+FACE_WIDTH = 80  # px that a detector's box spans in an aligned crop
+
+
+def similarity(points: Array, targets: Array) -> Array:
+    """The (2, 3) rotation, scale and shift that takes `points` nearest to `targets`, both (n, 2)."""
+    source, target = points @ (1, 1j), targets @ (1, 1j)
+    centred = source - source.mean()
+    turn = np.vdot(centred, target) / max(np.vdot(centred, centred).real, 1e-9)
+    shift = target.mean() - turn * source.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def align(image: Image, landmarks: Array) -> Image:
+    """Return the (112, 112, 3) crop for five landmarks, or for the two eyes alone."""
+    matrix = similarity(np.asarray(landmarks, float), TEMPLATE[: len(landmarks)])
+    while np.hypot(*matrix[0, :2]) < 0.6 and min(image.shape[:2]) > CROP:  # warping alone would alias a large face
+        image = cv2.pyrDown(image)
+        matrix[:, :2] *= 2
+    crop = cv2.warpAffine(image, matrix, (CROP, CROP), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)

@@ -1,0 +1,1 @@
+"""Face detectors, and ways to search an image with any of them."""

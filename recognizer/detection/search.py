@@ -1,0 +1,63 @@
+"""Run a detector on part of an image, at the scale that suits it."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from recognizer.faces import Detector, Face, Image
+
+Region = tuple[int, int, int, int]  # x, y, width, height
+CONTEXT = 2.0  # a close look covers this many face widths
+
+
+def detect_in(detector: Detector, image: Image, region: Region, scale: float) -> list[Face]:
+    """Detect in a region, which may reach past the image's edge, resized by `scale`."""
+    x, y, width, height = region
+    left, top = max(x, 0), max(y, 0)
+    part = image[top : max(y + height, 0), left : max(x + width, 0)]
+    if min(part.shape[:2]) * scale < 1:
+        return []
+    part = resized(part, scale)
+    pad_left, pad_top = round((left - x) * scale), round((top - y) * scale)
+    pad_right = max(round(width * scale) - part.shape[1] - pad_left, 0)
+    pad_bottom = max(round(height * scale) - part.shape[0] - pad_top, 0)
+    if pad_left or pad_top or pad_right or pad_bottom:
+        part = cv2.copyMakeBorder(part, pad_top, pad_bottom, pad_left, pad_right, cv2.BORDER_REPLICATE)
+    if part.ndim == 2:
+        part = cv2.cvtColor(part, cv2.COLOR_GRAY2BGR)
+    return [face.mapped(1 / scale, left - pad_left / scale, top - pad_top / scale) for face in detector.detect(part)]
+
+
+def resized(image: Image, scale: float) -> Image:
+    # Halving is OpenCV's fast path, and keeps the last, linear step free of aliasing.
+    while scale <= 0.5 and min(image.shape[:2]) > 1:
+        image, scale = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), scale * 2
+    if scale == 1:
+        return image
+    return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
+
+
+def look_closely(detector: Detector, image: Image, expected: Face) -> list[Face]:
+    """Detect around an expected face, at the size where the detector places landmarks best."""
+    side = max(int(expected.width * CONTEXT), 2)
+    x, y = np.round(expected.centre - side / 2).astype(int).tolist()
+    return detect_in(detector, image, (x, y, side, side), detector.comfortable * CONTEXT / side)
+
+
+def refined(detector: Detector, image: Image, face: Face) -> Face | None:
+    """The face as a close look finds it, or None if it does not hold up."""
+    return next((other for other in look_closely(detector, image, face) if same_face(face, other)), None)
+
+
+def same_face(one: Face, other: Face) -> bool:
+    return bool(np.abs(one.centre - other.centre).max() < 0.4 * max(one.width, other.width))
+
+
+def distinct(faces: Iterable[Face]) -> list[Face]:
+    """Keep the most confident of each group of detections of one face."""
+    kept: list[Face] = []
+    for face in sorted(faces, key=lambda face: -face.confidence):
+        if not any(same_face(face, other) for other in kept):
+            kept.append(face)
+    return kept

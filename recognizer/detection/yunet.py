@@ -1,0 +1,49 @@
+"""YuNet (Wu, Peng and Yu, 2023): an anchor-free detector with five landmarks, for faces of about 10 to 300 px."""
+
+import cv2
+import numpy as np
+
+from recognizer.faces import Face, Image
+from recognizer.inference import load_network
+from recognizer.models import YUNET, ModelStore
+
+STRIDES = (8, 16, 32)  # px between the cells of each output level
+LEAST_CONFIDENCE = 0.4  # low enough to follow a known face; callers ask for more before they trust a new one
+SAME_FACE_OVERLAP = 0.3  # intersection over union
+
+
+class YuNet:
+    smallest = 24
+    comfortable = 48
+
+    def __init__(self, models: ModelStore) -> None:
+        self._network = load_network(models.path(YUNET), (1, 3, -1, -1), models.device)
+
+    def detect(self, image: Image) -> list[Face]:
+        height, width = image.shape[:2]
+        padded = np.zeros((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
+        padded[0, :, :height, :width] = image.transpose(2, 0, 1)
+        outputs = self._network(padded)
+        rows = []
+        for level, stride in enumerate(STRIDES):
+            is_face, is_object, boxes, points = (output[0] for output in outputs[level :: len(STRIDES)])
+            squared = is_face[:, 0] * is_object[:, 0]
+            cells = np.flatnonzero(squared > LEAST_CONFIDENCE**2)
+            if len(cells):
+                origin = np.stack(np.divmod(cells, padded.shape[3] // stride)[::-1], axis=1)
+                size = np.exp(boxes[cells, 2:])
+                geometry = np.hstack([origin + boxes[cells, :2] - size / 2, size, points[cells] + np.tile(origin, 5)])
+                rows.append(np.column_stack([geometry * stride, np.sqrt(squared[cells])]))
+        return _merge(np.vstack(rows)) if rows else []
+
+
+def _merge(rows: Image) -> list[Face]:
+    """Average the cells that saw one face: their mean has steadier landmarks than the best of them."""
+    boxes, confidence = rows[:, :4], rows[:, -1]
+    faces = []
+    for best in cv2.dnn.NMSBoxes(boxes.tolist(), confidence.tolist(), 0, SAME_FACE_OVERLAP):
+        agrees = np.abs(boxes - boxes[best]).max(axis=1) < 0.2 * boxes[best, 2]
+        weights = agrees * confidence**8
+        mean = weights @ rows / weights.sum()
+        faces.append(Face(mean[:4], mean[4:14].reshape(5, 2), float(confidence[best])))
+    return faces

@@ -1,0 +1,29 @@
+"""The SFace embedding (Zhong et al., 2021) as a feature."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recognizer.alignment import CROP
+from recognizer.faces import Array, Image
+from recognizer.inference import load_network
+from recognizer.models import SFACE, ModelStore
+
+DIMENSIONS = 128
+
+
+class SFace:
+    def __init__(self, models: ModelStore) -> None:
+        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device, coarse=True)
+
+    def fit(self, crops: Sequence[Image] | Array, labels: object = None) -> "SFace":
+        return self
+
+    def transform(self, crops: Sequence[Image] | Array) -> Array:
+        """Map aligned BGR crops (n, 112, 112, 3) to unit vectors (n, 128)."""
+        vectors = np.empty((len(crops), DIMENSIONS), np.float32)
+        for vector, crop in zip(vectors, crops, strict=True):  # one by one: a batch is no faster, and changes rounding
+            rgb = np.ascontiguousarray(crop.transpose(2, 0, 1)[None, ::-1], np.float32)
+            vector[:] = self._network(rgb)[0][0]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors

@@ -1,0 +1,74 @@
+"""The one seam to the inference runtimes: OpenVINO on the CPU, ONNX Runtime on an NVIDIA GPU.
+
+Both report usage to their makers unless stopped before they are imported, so nothing else imports them.
+"""
+
+import os
+import platform
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from recognizer.errors import InputError
+from recognizer.faces import Array
+
+Network = Callable[[Array], list[Array]]
+"""Maps float32 images (n, 3, height, width) to the model's outputs, which the next call may overwrite."""
+
+SHAPE_CACHE = 1024  # compiled layers kept for reuse; each input size of YuNet needs about 50
+
+
+def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu", coarse: bool = False) -> Network:
+    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size; `coarse` allows 16-bit arithmetic."""
+    return _openvino(path, shape, coarse) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
+
+
+@cache
+def _openvino_core() -> tuple[Any, Any]:
+    # None in sys.modules makes an import fail. The converter, which we never use, is what loads the telemetry.
+    sys.modules.update(dict.fromkeys(["openvino_telemetry", "openvino.tools.ovc"]))  # type: ignore[arg-type]
+    import openvino
+
+    return openvino, openvino.Core()
+
+
+def _openvino(path: Path, shape: tuple[int, ...], coarse: bool) -> Network:
+    openvino, core = _openvino_core()
+    published = core.read_model(path)
+    model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
+    model.reshape(list(shape))
+    native_bf16 = platform.machine() == "x86_64" and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    options = {
+        "INFERENCE_PRECISION_HINT": "bf16" if coarse and native_bf16 else "f32",
+        "INFERENCE_NUM_THREADS": 1,
+        "ENABLE_CPU_PINNING": False,
+        "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
+    }
+    request = core.compile_model(model, "CPU", options).create_infer_request()
+    return lambda images: list(request.infer([images], share_inputs=True, share_outputs=True).values())
+
+
+def _onnxruntime(path: Path, shape: tuple[int, ...], provider: str) -> Network:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError as error:
+        raise InputError('device = "cuda" needs the gpu extra: pip install ".[gpu]"') from error
+    if provider not in onnxruntime.get_available_providers():
+        raise InputError(f"this ONNX Runtime has no {provider}: install the gpu extra on a machine with CUDA")
+    model = onnx.load(path)
+    del model.graph.input[1:]
+    del model.graph.value_info[:]
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    for axis, (dimension, size) in enumerate(zip(model.graph.input[0].type.tensor_type.shape.dim, shape, strict=True)):
+        if size < 0:
+            dimension.dim_param = f"free{axis}"
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=[provider])
+    if provider not in session.get_providers():
+        raise InputError(f"{provider} did not start: check the NVIDIA driver, CUDA and cuDNN")
+    name = model.graph.input[0].name
+    return lambda images: list(session.run(None, {name: images}))
