@@ -12,7 +12,7 @@ from cotransfer.ensemble import Ensemble
 from cotransfer.online_svm import OnlineSVM
 from cotransfer.pairs import Array, Pairs, as_views
 from cotransfer.rollback import Guarded
-from cotransfer.svm import LinearSVM
+from cotransfer.svm import PENALTY, LinearSVM
 
 
 class CoTransfer:
@@ -39,13 +39,16 @@ class CoTransfer:
         self.trusted = trusted_pairs
 
     @classmethod
-    def fit(cls, source: Pairs, target: Pairs) -> "CoTransfer":
-        """Start from many labelled pairs of the source domain and a few of the target domain."""
+    def fit(cls, source: Pairs, target: Pairs, penalty: float = PENALTY) -> "CoTransfer":
+        """Start from many labelled pairs of the source domain and a few of the target domain.
+
+        The default `penalty` on errors suits many weak features. Raise it where a few features are far the best.
+        """
         if any(pairs.genuine.all() or not pairs.genuine.any() for pairs in (source, target)):
             raise ValueError("Each domain needs both genuine and impostor pairs.")
         learners = [
-            Guarded(Ensemble(LinearSVM.fit(in_source, source.genuine), OnlineSVM.fit(in_target, target.genuine)))
-            for in_source, in_target in zip(source.views, target.views, strict=True)
+            Guarded(Ensemble(LinearSVM.fit(old, source.genuine, penalty), OnlineSVM.fit(new, target.genuine, penalty)))
+            for old, new in zip(source.views, target.views, strict=True)
         ]
         return cls(learners, trusted.sample(target))
 
@@ -73,12 +76,17 @@ class CoTransfer:
         Returns the pseudo-labels offered to each ensemble, (2, pairs): +1 genuine, -1 impostor, 0 none.
         """
         views = as_views(view1, view2)
-        scored = zip(self.thresholds(), self.view_scores(*views), strict=True)
-        own = np.stack([thresholds.verdicts(scores) for thresholds, scores in scored])
+        scores = self.view_scores(*views)
+        own = np.stack([limits.verdicts(row) for limits, row in zip(self.thresholds(), scores, strict=True)])
         other = own[::-1]
         labels = np.where((own == 0) & np.where(other > 0, may_be_genuine, may_be_impostor), other, 0)
+        # Partners for a lesson of one class come from this batch. Older pairs would differ in more than their
+        # class, and that difference would be learnt. Most pairs are impostors, so these need less proof.
+        genuine = (own > 0).all(axis=0) & np.asarray(may_be_genuine, bool)
+        impostor = (scores < 0).all(axis=0) & np.asarray(may_be_impostor, bool)
+        agreed = Pairs(views, genuine)[genuine | impostor]
         for view, offered in enumerate(labels):
-            self._teach(view, Pairs(views, offered > 0)[offered != 0])
+            self._teach(view, Pairs(views, offered > 0)[offered != 0], spare=agreed)
         return labels
 
     def learn_labelled(self, pairs: Pairs, *, trust: bool) -> None:
@@ -93,16 +101,14 @@ class CoTransfer:
         if trust:
             self.trusted = trusted.newest(self.trusted + pairs)
         for view in range(len(self.learners)):
-            self._teach(view, pairs)
+            self._teach(view, pairs, spare=self.trusted)
 
-    def _teach(self, view: int, pairs: Pairs) -> None:
-        if not len(pairs):
-            return
+    def _teach(self, view: int, pairs: Pairs, spare: Pairs) -> None:
         learner = self.learners[view]
-        batch = balanced(pairs, spare=self.trusted, turn=learner.learnt + learner.undone)
-        self.learners[view] = learner.after_learning(
-            batch.views[view], batch.genuine, self.trusted.views[view], self.trusted.genuine
-        )
+        if batch := balanced(pairs, spare, turn=learner.learnt + learner.undone):
+            self.learners[view] = learner.after_learning(
+                batch.views[view], batch.genuine, self.trusted.views[view], self.trusted.genuine
+            )
 
     def to_arrays(self) -> dict[str, Array]:
         """Everything that was fitted and learnt, as copies that `numpy.savez` can store."""

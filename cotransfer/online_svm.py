@@ -5,7 +5,7 @@
 >>> farther = pairs + 0.5  # a worse camera: every distance grows
 >>> svm.current.decision_function(farther) > 0
 array([False, False, False, False])
->>> for _ in range(200):
+>>> for _ in range(400):
 ...     svm = svm.after_learning(farther, genuine)
 >>> svm.current.decision_function(farther) > 0
 array([ True,  True, False, False])
@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cotransfer.pairs import Array
-from cotransfer.svm import LinearSVM, standardisation
+from cotransfer.svm import PENALTY, LinearSVM, standardisation
 
 STEP = 0.05  # margins: how far one pair can move its own score, so that no single wrong label matters
 
@@ -28,8 +28,8 @@ class OnlineSVM:
     scale: Array  # (features,)
 
     @classmethod
-    def fit(cls, pairs: Array, genuine: Array) -> "OnlineSVM":
-        return cls(LinearSVM.fit(pairs, genuine), *standardisation(pairs))
+    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> "OnlineSVM":
+        return cls(LinearSVM.fit(pairs, genuine, penalty), *standardisation(pairs))
 
     def after_learning(self, pairs: Array, genuine: Array) -> "OnlineSVM":
         """This SVM after one step for each pair, in order."""

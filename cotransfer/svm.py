@@ -11,7 +11,7 @@ import numpy as np
 
 from cotransfer.pairs import Array
 
-PENALTY = 30.0  # C times the number of pairs, on standardised features; more overfits a few dozen people
+PENALTY = 3.0  # C times the number of pairs, on standardised features; more overfits regional distances
 
 
 def standardisation(pairs: Array) -> tuple[Array, Array]:
@@ -26,13 +26,13 @@ class LinearSVM:
     bias: float
 
     @classmethod
-    def fit(cls, pairs: Array, genuine: Array) -> "LinearSVM":
+    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> "LinearSVM":
         """Fit to (pairs, features), with the two classes counting equally however many impostors there are."""
         from sklearn.svm import LinearSVC  # slow to import, and a stored model does not need it
 
         centre, scale = standardisation(pairs)
         svc = LinearSVC(
-            C=PENALTY / len(pairs),
+            C=penalty / len(pairs),
             loss="hinge",
             class_weight="balanced",
             intercept_scaling=10,  # all but frees the bias from the penalty

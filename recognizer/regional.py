@@ -45,8 +45,9 @@ def regional_sift(crop: Image) -> Array:
     cells = gradient_histograms(face, _SIFT_SHARES).reshape(-1, GRID, 4, GRID, 4)
     descriptors = cells.transpose(1, 3, 2, 4, 0).reshape(REGIONS, -1)
     clipped = np.minimum(descriptors, SIFT_CLIP * np.linalg.norm(descriptors, axis=1, keepdims=True))
-    unit: Array = clipped / (np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-3)
-    return np.minimum(512 * unit, 255).round().astype(np.uint8)
+    unit = clipped / (np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-3)
+    as_bytes: Array = np.minimum(512 * unit, 255).round().astype(np.uint8)
+    return as_bytes
 
 
 def chi_square(probe: Array, gallery: Array) -> Array:
@@ -70,4 +71,5 @@ def chi_square(probe: Array, gallery: Array) -> Array:
 
 def _face(crop: Image) -> Array:
     grey = cv2.cvtColor(crop[FACE], cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    face: Array = cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return face

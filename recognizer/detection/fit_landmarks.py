@@ -30,7 +30,7 @@ MIRRORED = [1, 0, 2, 4, 3]  # the landmarks' order after a flip
 def copy_of(grey: Image, face: Face, random: np.random.Generator) -> tuple[Image, Array]:
     """The face as a poor camera might show it, and its landmarks there."""
     side = 2 * LARGEST
-    matrix = cv2.getRotationMatrix2D(tuple(face.centre), random.normal(0, 7), LARGEST / face.width)
+    matrix: Array = cv2.getRotationMatrix2D(tuple(face.centre), random.normal(0, 7), LARGEST / face.width)
     matrix[0] *= random.choice([-1, 1]) * random.uniform(0.9, 1.1)
     matrix[:, 2] += side / 2 - moved(face.centre, matrix)
     landmarks = moved(face.landmarks, matrix)[MIRRORED if matrix[0, 0] < 0 else slice(None)]
