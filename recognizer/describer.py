@@ -1,0 +1,149 @@
+"""Turn aligned crops into one row per face: a block of RKHS coordinates for each channel that MFKL gave weight.
+
+Blocks have unit length and lie in vector spaces, so rows can be averaged and compared by matrix products.
+What was learnt to make them is the *prior*, an .npz file of plain arrays (see `recognizer.training`).
+"""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.embedding import DIMENSIONS, SFace
+from recognizer.enhancement.hallucination import Hallucinator
+from recognizer.enhancement.restoration import restore
+from recognizer.errors import InputError
+from recognizer.faces import Array, Image
+from recognizer.features import FEATURES, Feature
+from recognizer.kernels import KERNELS, KernelMap, Landmarks
+from recognizer.models import ModelStore
+
+EMBEDDING = "sface"
+SHIPPED = Path(__file__).parent / "priors"
+FORMAT = 1  # raise it when a change of code changes the rows that a prior gives
+MOST_PRIOR_BYTES = 64 << 20  # unpacked: ten times a prior that keeps every feature
+BATCH = 256  # faces described at once, which bounds memory
+
+
+class Channel(NamedTuple):
+    name: str  # "sface", or "feature:kernel"
+    slice: slice  # its columns in a row
+    weight: float  # a describer's weights sum to one
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """One hand-crafted feature under one kernel."""
+
+    feature: Feature
+    kernel: str
+    landmarks: Landmarks
+    map: KernelMap
+
+    @cached_property
+    def _points(self) -> Array:
+        return self.landmarks.points()
+
+    def transform(self, faces: Array) -> Array:
+        return self.map.transform(KERNELS[self.kernel](self.feature.symmetric(faces), self._points))
+
+    def state(self, name: str) -> dict[str, Array]:
+        return self.feature.state(name) | self.landmarks.state(f"{name}/landmarks") | self.map.state(f"{name}/map")
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Array], name: str) -> "Encoder":
+        feature, kernel = name.split(":")
+        landmarks, kernel_map = (
+            Landmarks().restore(state, f"{name}/landmarks"),
+            KernelMap().restore(state, f"{name}/map"),
+        )
+        return cls(FEATURES[feature]().restore(state, name), kernel, landmarks, kernel_map)
+
+
+@dataclass(frozen=True)
+class Prior:
+    weights: dict[str, float]  # by channel name, in the order of a row's blocks
+    encoders: dict[str, Encoder]  # every channel but the embedding
+    hallucinator: Hallucinator
+    validation: dict[str, Any]  # what training measured on people it had set aside
+
+    def state(self) -> dict[str, Array]:
+        header = {"format": FORMAT, "weights": self.weights, "validation": self.validation}
+        state = {"header": np.array(json.dumps(header))} | self.hallucinator.state("hallucinator")
+        for name, encoder in self.encoders.items():
+            state |= encoder.state(name)
+        return state
+
+    def save(self, path: Path) -> None:
+        """Replace `path` in one step, so that a failure leaves the earlier prior in place."""
+        draft = path.with_name(f".{path.name}.draft")
+        try:
+            with draft.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **self.state())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @classmethod
+    def load(cls, path: Path) -> "Prior":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MOST_PRIOR_BYTES:
+                    raise ValueError(f"larger than {MOST_PRIOR_BYTES >> 20} MB")
+            with np.load(path, allow_pickle=False) as file:
+                state = dict(file)
+            header = json.loads(str(state["header"]))
+            if header["format"] != FORMAT:
+                raise ValueError("made by another version of farface")
+            encoders = {name: Encoder.restore(state, name) for name in header["weights"] if name != EMBEDDING}
+            return cls(header["weights"], encoders, Hallucinator().restore(state, "hallucinator"), header["validation"])
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"{path} is not a usable prior ({error}): delete it or run `farface train`") from error
+
+
+class Describer:
+    def __init__(self, prior: Prior, models: ModelStore) -> None:
+        self.prior = prior
+        self._embedding = SFace(models) if EMBEDDING in prior.weights else None
+        self.channels: list[Channel] = []
+        self.dimensions = 0
+        for name, weight in prior.weights.items():
+            size = DIMENSIONS if name == EMBEDDING else prior.encoders[name].map.projection_.shape[1]
+            self.channels.append(Channel(name, slice(self.dimensions, self.dimensions + size), weight))
+            self.dimensions += size
+
+    @classmethod
+    def load(cls, profile: str, models: ModelStore, path: Path | None = None) -> "Describer":
+        """The profile's shipped prior, or the one at `path`."""
+        prior = Prior.load(path or SHIPPED / f"{profile}.npz")
+        if (EMBEDDING in prior.weights) != (profile == "neural"):
+            raise InputError(f"{path} was not trained for the {profile} profile")
+        return cls(prior, models)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Rows may be compared only if their describers have the same fingerprint."""
+        digest = hashlib.sha256()
+        for name, array in sorted(self.prior.state().items()):
+            digest.update(name.encode() + array.tobytes())
+        return digest.hexdigest()[:16]
+
+    def describe(self, crops: Sequence[Image] | Array, widths: Sequence[float] | Array) -> Array:
+        """(n, dimensions) float32 from aligned BGR crops and the faces' widths in source pixels."""
+        rows = np.empty((len(crops), self.dimensions), np.float32)
+        for start in range(0, len(crops), BATCH):
+            batch = slice(start, start + BATCH)
+            faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
+            for name, columns, _ in self.channels:
+                if self._embedding and name == EMBEDDING:
+                    rows[batch, columns] = self._embedding.transform(crops[batch])
+                else:
+                    rows[batch, columns] = self.prior.encoders[name].transform(faces)
+        return rows

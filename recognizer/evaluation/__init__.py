@@ -1,0 +1,1 @@
+"""Protocols, metrics and reports that measure the product's own describer and matcher."""
