@@ -1,0 +1,89 @@
+"""Which shots are enrolled and which are probes."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import permutations
+from typing import TypeVar
+
+from recognizer.datasets.scface import MUGSHOT
+from recognizer.datasets.shots import Shot
+
+Key = TypeVar("Key", bound=Hashable)
+
+# ChokePoint's official verification groups: two sequences for each portal and direction.
+GROUPS = {
+    "G1": {"P1E": "S1_C1 S2_C2", "P1L": "S1_C1 S2_C2", "P2E": "S2_C2 S1_C3", "P2L": "S2_C2 S1_C1"},
+    "G2": {"P1E": "S3_C3 S4_C1", "P1L": "S3_C3 S4_C1", "P2E": "S4_C2 S3_C1", "P2L": "S4_C2 S3_C3"},
+}
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    gallery: list[Shot]
+    probes: list[Shot]  # those of people who are not in the gallery are strangers
+    by_visit: bool = False  # whether a person's probes are given as one set, and scored once
+    group: str = ""  # of the official verification protocol
+
+    @property
+    def usable(self) -> bool:
+        enrolled = {shot.person for shot in self.gallery}
+        return len(enrolled) > 1 and any(shot.person in enrolled for shot in self.probes)
+
+
+def grouped(shots: Iterable[Shot], key: Callable[[Shot], Key]) -> dict[Key, list[Shot]]:
+    groups: dict[Key, list[Shot]] = {}
+    for shot in shots:
+        groups.setdefault(key(shot), []).append(shot)
+    return groups
+
+
+def _portals(shots: list[Shot]) -> dict[str, list[Shot]]:
+    return grouped(shots, lambda shot: shot.sequence[:3])
+
+
+def camera_one(shots: list[Shot]) -> list[Split]:
+    """Banerjee and Das, section V-C: camera 1 is the gallery and the other cameras give the probes."""
+    return [
+        Split(portal, [shot for shot in own if shot.camera == "C1"], [shot for shot in own if shot.camera != "C1"])
+        for portal, own in _portals(shots).items()
+    ]
+
+
+def single_photo(shots: list[Shot]) -> list[Split]:
+    """Every other person is enrolled from the middle frame of the first sequence. The later sessions are probes."""
+    splits = []
+    for portal, own in _portals(shots).items():
+        first = own[0].sequence
+        visits = grouped((shot for shot in own if shot.sequence == first), lambda shot: shot.person)
+        gallery = [visit[len(visit) // 2] for visit in list(visits.values())[::2]]
+        splits.append(Split(portal, gallery, [shot for shot in own if shot.sequence[:6] != first[:6]]))
+    return splits
+
+
+def verification(shots: list[Shot]) -> list[Split]:
+    """Within each official group, each sequence is the gallery for the other."""
+    sequences = grouped(shots, lambda shot: shot.sequence)
+    return [
+        Split(f"{group} {gallery}", sequences.get(gallery, []), sequences.get(probes, []), by_visit=True, group=group)
+        for group, portals in GROUPS.items()
+        for portal, names in portals.items()
+        for gallery, probes in permutations(f"{portal}_{name}" for name in names.split())
+    ]
+
+
+def mugshots(shots: list[Shot]) -> list[Split]:
+    """SCface: the mugshots against each distance."""
+    distances = grouped(shots, lambda shot: shot.camera.split("/")[0])
+    gallery = distances.pop(MUGSHOT, [])
+    return [Split(distance, gallery, probes) for distance, probes in sorted(distances.items())]
+
+
+def first_photo(shots: list[Shot]) -> list[Split]:
+    """Each person's first photo is enrolled and the rest are probes. People with only one photo are strangers."""
+    people = grouped(shots, lambda shot: shot.person).values()
+    gallery = [own[0] for own in people if len(own) > 1]
+    return [Split("all", gallery, [shot for own in people for shot in own[1:] or own])]
+
+
+CHOKEPOINT = {"paper": camera_one, "single-photo": single_photo, "verification": verification}
