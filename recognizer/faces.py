@@ -23,6 +23,11 @@ class Face:
     def centre(self) -> Array:
         return self.box[:2] + self.box[2:] / 2
 
+    @property
+    def whole_box(self) -> tuple[int, int, int, int]:
+        x, y, width, height = (round(value) for value in self.box.tolist())
+        return x, y, width, height
+
     def mapped(self, scale: float, x: float = 0, y: float = 0) -> "Face":
         """The same face in another image, whose coordinates are ours times `scale`, plus (x, y)."""
         return Face(self.box * scale + (x, y, 0, 0), self.landmarks * scale + (x, y), self.confidence)

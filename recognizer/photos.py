@@ -18,7 +18,8 @@ MOST_PIXELS = 120_000_000  # above the 108 megapixels of large phone sensors
 MOST_FACES = 200  # in one photo or frame
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "PPM", "GIF")
 SUFFIXES = frozenset(
-    f".{name}" for name in "jpg jpeg jpe jfif png heic heif avif webp tif tiff bmp pgm ppm pnm gif".split()
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".avif", ".webp"}
+    | {".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".gif"}
 )
 CLUTTER = frozenset({"__macosx", "@eadir", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"})
 SURE = 0.7  # detector confidence at which a face in a photo is believed
@@ -64,6 +65,13 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in CLUTTER
 
 
+def files_below(path: Path) -> list[Path]:
+    """The files in a folder and its sub-folders, without clutter. Anything but a folder stands for itself."""
+    if not path.is_dir():
+        return [path]
+    return sorted(p for p in path.rglob("*") if p.is_file() and not any(map(is_clutter, p.relative_to(path).parts)))
+
+
 def files_by_person(folder: Path) -> dict[str, list[Path]]:
     """Map the name of each sub-folder to all the files below it."""
     if not folder.is_dir():
@@ -71,10 +79,7 @@ def files_by_person(folder: Path) -> dict[str, list[Path]]:
     people: dict[str, list[Path]] = {}
     for person in sorted(folder.iterdir()):
         if person.is_dir() and not is_clutter(person.name):
-            files = (
-                p for p in person.rglob("*") if p.is_file() and not any(map(is_clutter, p.relative_to(person).parts))
-            )
-            people.setdefault(unicodedata.normalize("NFC", person.name), []).extend(sorted(files))
+            people.setdefault(unicodedata.normalize("NFC", person.name), []).extend(files_below(person))
     return people
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from recognizer.faces import Detector, Face, Image
 
 Region = tuple[int, int, int, int]  # x, y, width, height
-CONTEXT = 2.0  # a close look covers this many face widths
+CONTEXT = 8 / 3  # a close look covers this many face widths
 
 
 def detect_in(detector: Detector, image: Image, region: Region, scale: float) -> list[Face]:

@@ -1,0 +1,52 @@
+"""Naming the faces in one photo: each is a track of one shot, seen by no camera that we know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer.alignment import align
+from recognizer.errors import InputError
+from recognizer.faces import Image
+from recognizer.identity.camera import CameraRecognizer
+from recognizer.identity.records import Shots
+from recognizer.photos import find_faces
+from recognizer.profiles import Profile
+from recognizer.quality import quality
+
+
+@dataclass(frozen=True)
+class Match:
+    person: str | None
+    score: float
+    box: tuple[int, int, int, int]  # x, y, width, height in the upright photo
+    reason: str | None = None  # why there is no name
+
+
+def identify_faces(
+    profile: Profile, recognizer: CameraRecognizer, names: Mapping[int, str], image: Image
+) -> list[Match]:
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
+        raise InputError(f"expected 8-bit BGR or grey pixels, not {image.dtype} of shape {image.shape}")
+    faces = find_faces(profile.detector, image)
+    tracks = []
+    for face in faces:
+        widths = np.array([face.width])
+        rows = profile.describer.describe([align(image, face.landmarks)], widths)
+        tracks.append(Shots(rows, widths, np.array([quality(face)])))
+    verdicts = [recognizer.judge(track, {}) for track in tracks]
+    rivals: dict[int, float] = {}
+    for index in np.argsort([-verdict.strength for verdict in verdicts]):  # a name goes to its strongest claim
+        if (person := verdicts[index].person) in rivals:
+            verdicts[index] = recognizer.judge(tracks[index], rivals)
+        elif person is not None:
+            rivals[person] = verdicts[index].strength
+    return [
+        Match(
+            None if verdict.person is None else names[verdict.person],
+            round(verdict.score, 4),
+            face.whole_box,
+            verdict.reason,
+        )
+        for face, verdict in zip(faces, verdicts, strict=True)
+    ]

@@ -1,0 +1,63 @@
+"""Portraits: the part of a photo that is kept for an enrolled face, and the rules for what may become one."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from recognizer.alignment import TEMPLATE, align
+from recognizer.detection.search import resized
+from recognizer.errors import InputError
+from recognizer.faces import Array, Detector, Face, Image
+from recognizer.photos import find_faces, read_photo
+from recognizer.quality import sharpness
+
+LEAST_WIDTH = 36  # px: a few tiny anchors would make every blurred face match their owner
+LEAST_SHARPNESS = 0.05  # see `sharpness`; refuses thumbnails that were enlarged to pass for photos
+KEPT_WIDTH = 128  # px: features never look at a face more finely than this
+BYSTANDER = 0.3  # a face under this share of the widest one's width is background, not a second candidate
+JPEG_QUALITY = 95
+
+
+@dataclass(frozen=True)
+class Portrait:
+    jpeg: bytes
+    landmarks: Array  # (5, 2) in the JPEG
+    width: float  # px that the face had in the original
+
+    def image(self) -> Image:
+        return read_photo(self.jpeg)
+
+
+def portrait_from_photo(detector: Detector, image: Image) -> Portrait:
+    faces = find_faces(detector, image)
+    if not faces:
+        raise InputError("no face found")
+    if (count := sum(face.width >= BYSTANDER * faces[0].width for face in faces)) > 1:
+        raise InputError(f"{count} faces found; crop the photo to one")
+    return _checked(_cut_out(image, faces[0]))
+
+
+def portrait_from_crop(crop: Image, width: float) -> Portrait:
+    """Make a portrait of an aligned shot from video, whose face was `width` px wide."""
+    return _checked(Portrait(as_jpeg(crop), TEMPLATE, width))
+
+
+def as_jpeg(image: Image, quality: int = JPEG_QUALITY) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _cut_out(image: Image, face: Face) -> Portrait:
+    left, top = np.maximum(face.centre - 1.1 * face.width, 0).astype(int).tolist()
+    right, bottom = (face.centre + 1.1 * face.width).astype(int).tolist()
+    scale = min(KEPT_WIDTH / face.width, 1)
+    part = resized(image[top:bottom, left:right], scale)
+    return Portrait(as_jpeg(part), (face.landmarks - (left, top)) * scale, face.width)
+
+
+def _checked(portrait: Portrait) -> Portrait:
+    if portrait.width < LEAST_WIDTH:
+        raise InputError(f"the face is {portrait.width:.0f} px wide; enrolment needs at least {LEAST_WIDTH}")
+    if sharpness(align(portrait.image(), portrait.landmarks)) < LEAST_SHARPNESS:
+        raise InputError("the face is too blurred to enrol")
+    return portrait

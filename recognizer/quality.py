@@ -1,0 +1,31 @@
+"""How much a face can tell about who it is."""
+
+import cv2
+import numpy as np
+
+from recognizer.faces import Face, Image
+
+AMPLE_WIDTH = 64  # px: wider faces are matched no better
+
+
+def quality(face: Face) -> float:
+    """0..1, from what detection already gives: size, confidence, and how squarely the face looks at the camera."""
+    left_eye, right_eye, nose, left_mouth, right_mouth = face.landmarks
+    across = right_eye - left_eye
+    off_centre = np.dot(nose - (left_eye + right_eye + left_mouth + right_mouth) / 4, across) / max(
+        across @ across, 1e-6
+    )
+    frontal = 1 / (1 + (off_centre / 0.5) ** 2)  # the nose is half the eye distance off centre at about 40 degrees
+    return float(min(face.width / AMPLE_WIDTH, 1) * face.confidence * frontal)
+
+
+def sharpness(crop: Image) -> float:
+    """Fine detail over coarse contrast in the middle of an aligned crop. Exposure does not change it."""
+    grey = cv2.cvtColor(crop[36:104, 26:86], cv2.COLOR_BGR2GRAY).astype(np.float32)
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.4, 5))
+    return float((fine - middle).std() / ((middle - coarse).std() + 1e-3))
+
+
+def colourfulness(crop: Image) -> float:
+    """Mean saturation of the middle of an aligned crop, 0..1."""
+    return float(cv2.mean(cv2.cvtColor(crop[40:96:4, 32:80:4], cv2.COLOR_BGR2HSV))[1] / 255)

@@ -1,0 +1,199 @@
+"""The Python API. The command line and the web console are thin layers over it."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from recognizer.errors import InputError
+from recognizer.faces import Image
+from recognizer.identity.camera import CameraRecognizer
+from recognizer.identity.gallery import Gallery
+from recognizer.identity.records import Summary
+from recognizer.identity.stills import Match, identify_faces
+from recognizer.identity.templates import templates
+from recognizer.photos import files_by_person, read_photo
+from recognizer.portraits import portrait_from_crop
+from recognizer.profiles import Profile
+from stream.config import Camera, Settings, load_settings
+from stream.enrolment import Prepared, in_batches, prepare
+from stream.events import Event
+from stream.pipeline.books import Books
+from stream.pipeline.inline import watch_inline
+from stream.sources.feeds import resolve
+from stream.storage import Store
+from stream.storage.people import Person, clean_name
+
+__all__ = ["Enrolment", "Event", "Farface", "InputError", "Match", "Person", "Progress"]
+
+Progress = Callable[[int, int], None]
+"""Called with the work done and the work in all."""
+
+
+@dataclass
+class Enrolment:
+    added: dict[str, int] = field(default_factory=dict)  # new photos, by name
+    duplicates: int = 0  # photos that were enrolled already
+    refused: list[str] = field(default_factory=list)  # each names a file and the reason
+
+
+class Farface:
+    """The people and sightings in one data folder. Use it from one thread at a time."""
+
+    def __init__(
+        self,
+        data: Path | str | None = None,
+        *,
+        profile: str | None = None,
+        models: Path | str | None = None,
+        config: Path | str | None = None,
+        false_name_rate: float | None = None,
+        adapt: bool | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.settings = settings or load_settings(
+            config, data=data, profile=profile, models=models, false_name_rate=false_name_rate, adapt=adapt
+        )
+        self.profile: Profile = self.settings.parts()
+        self._matching: tuple[int, dict[int, str], CameraRecognizer] | None = None
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.data)
+
+    def enroll(self, name: str, *sources: Path | str | bytes) -> Enrolment:
+        """Add photos or clips of one person. If any is refused, none is added."""
+        name = clean_name(name)
+        if not sources:
+            raise InputError("name at least one photo or clip")
+        self.profile.fetch_models()
+        items = [Path(source) if isinstance(source, str) else source for source in sources]
+        batches = in_batches(self.profile, prepare, items)
+        return self._add(name, [one for batch in batches for _, found in batch for one in found], Enrolment())
+
+    def enroll_folder(self, folder: Path | str, progress: Progress | None = None) -> Enrolment:
+        """Enrol each sub-folder as the person it is named for. Bad files are reported, and the rest enrolled."""
+        people = files_by_person(Path(folder))
+        files = [(name, file) for name, theirs in people.items() for file in theirs]
+        if not files:
+            raise InputError(f"{folder}: holds no sub-folders with photos; for one person's photos, give --name")
+        self.profile.fetch_models()
+        result = Enrolment(refused=[f"{Path(folder, name)}: holds no photos" for name in people if not people[name]])
+        done = 0
+        for batch in in_batches(self.profile, _prepare_or_refuse, files):
+            with self.store.database.transaction():
+                for (name, file), found in batch:
+                    try:
+                        if isinstance(found, InputError):
+                            result.refused.append(str(found))
+                        else:
+                            self._add(clean_name(name), found, result)
+                    except InputError as error:
+                        result.refused.append(f"{file}: {error}")
+            done += len(batch)
+            if progress:
+                progress(done, len(files))
+        if not result.added and not result.duplicates:
+            raise InputError(f"nobody could be enrolled from {folder}; for example, {result.refused[-1]}")
+        return result
+
+    def enroll_sighting(self, name: str, sighting_id: str) -> Enrolment:
+        """Enrol the best shot of a sighting, if it is good enough, and file the sighting under that name."""
+        name = clean_name(name)
+        crop, width = self.store.sightings.best_shot(sighting_id)
+        portrait = portrait_from_crop(read_photo(crop), width)
+        found = [(portrait, templates(self.profile, portrait))]
+        with self.store.database.transaction():
+            result = self._add(name, found, Enrolment())
+            self.store.sightings.review(sighting_id, self.store.people.id_of(name))
+        return result
+
+    def people(self) -> list[Person]:
+        return self.store.people.all()
+
+    def forget(self, name: str) -> None:
+        """Erase a person's photos, templates and sightings, and what was learnt from them."""
+        self.store.people.forget(self.store.people.id_of(name))
+        self._matching = None
+
+    def identify(self, photo: Path | str | bytes | Image) -> list[Match]:
+        """Name the faces in a photo, widest first. An array is taken as 8-bit BGR, as OpenCV gives it, or grey."""
+        photo = Path(photo) if isinstance(photo, str) else photo
+        image = read_photo(photo) if isinstance(photo, Path | bytes) else photo
+        if self._matching is None or self._matching[0] != self.store.database.revision:
+            self.prepare()
+            revision = self.store.database.revision
+            gallery = Gallery(self.profile.identity_prior, *self.store.people.templates(self.profile.fingerprint))
+            self._matching = (
+                revision,
+                self.store.people.names(),
+                CameraRecognizer(gallery, self.settings.false_name_rate),
+            )
+        return identify_faces(self.profile, self._matching[2], self._matching[1], image)
+
+    def watch(
+        self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
+    ) -> Iterator[Event]:
+        """Yield the events of a video, folder or camera, and store its sightings, all in this process."""
+        with tempfile.TemporaryDirectory(prefix="farface-") as scratch:
+            feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch))
+            self.prepare()
+            books = Books(self.store, self.profile.fingerprint)
+            for feed, described in feeds:
+                yield from watch_inline(feed, described, self.settings, self.profile, books, stop or threading.Event())
+
+    def cameras(self) -> dict[str, Summary]:
+        """What each camera has learnt."""
+        return self.store.cameras.summaries(self.profile.fingerprint)
+
+    def reset_camera(self, camera: str) -> None:
+        if camera not in self.cameras():
+            raise InputError(f"no camera named {camera} has learnt anything")
+        self.store.cameras.reset(camera)
+
+    def prepare(self, progress: Progress | None = None, may_be_empty: bool = False) -> None:
+        """Fetch the models, and compute templates for photos enrolled under another profile or prior."""
+        people, fingerprint = self.store.people, self.profile.fingerprint
+        if not may_be_empty and not people.names():
+            raise InputError(f"nobody is enrolled in {self.settings.data}: run `farface enroll` first")
+        self.profile.fetch_models()
+        missing = people.photos_without_templates(fingerprint)
+        portraits = ((photo, portrait) for photo in missing if (portrait := people.portrait(photo)))
+        done = 0
+        for batch in in_batches(self.profile, lambda profile, item: templates(profile, item[1]), portraits):
+            with self.store.database.transaction():
+                for (photo, _), rows in batch:
+                    people.set_templates(photo, fingerprint, rows)
+                self.store.database.revise()
+            done += len(batch)
+            if progress:
+                progress(done, len(missing))
+
+    def close(self) -> None:
+        if store := self.__dict__.pop("store", None):
+            store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _add(self, name: str, found: list[Prepared], result: Enrolment) -> Enrolment:
+        with self.store.database.transaction():
+            for portrait, rows in found:
+                if self.store.people.add_photo(name, portrait, self.profile.fingerprint, rows):
+                    result.added[name] = result.added.get(name, 0) + 1
+                else:
+                    result.duplicates += 1
+        return result
+
+
+def _prepare_or_refuse(profile: Profile, item: tuple[str, Path]) -> list[Prepared] | InputError:
+    try:
+        return prepare(profile, item[1])
+    except InputError as error:
+        return error

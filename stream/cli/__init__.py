@@ -1,0 +1,57 @@
+"""The `farface` command. Commands import what they need when they run, so that --help is instant."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Callable
+
+from cyclopts import App, CycloptsError, Parameter
+
+from recognizer.errors import InputError
+from stream.cli import demo, evaluate, people, run
+from stream.threads import LIBRARY_THREADS
+
+app = App(
+    name="farface",
+    help="Name enrolled people in camera video, including very small faces.",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+COMMANDS: tuple[Callable[..., None], ...] = (
+    demo.demo,
+    people.enroll,
+    people.people,
+    people.forget,
+    people.identify,
+    run.run,
+    run.cameras,
+    run.worker,
+    run.keys,
+    evaluate.evaluate,
+    evaluate.train,
+)
+for order, command in enumerate(COMMANDS):
+    app.command(command, sort_key=order)
+
+
+def main() -> None:
+    os.environ.update(LIBRARY_THREADS)
+    try:
+        app(exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        _fail(" ".join(str(error).split()), status=2)
+    except InputError as error:
+        _fail(str(error))
+    except sqlite3.Error as error:
+        _fail(f"the database failed: {error}")
+    except BrokenPipeError:  # whoever read our output has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str, status: int = 1) -> None:
+    print(f"farface: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,170 @@
+"""Commands that run the pipeline or a part of it."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from recognizer.errors import InputError
+from stream.cli.options import Common
+from stream.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from stream.config import Camera, Settings
+
+
+def run(
+    sources: list[str] | None = None,
+    /,
+    *,
+    events: Path | None = None,
+    annotate: Path | None = None,
+    no_adapt: bool = False,
+    camera: str | None = None,
+    realtime: bool = False,
+    workers: int | None = None,
+    false_name_rate: float | None = None,
+    console: bool = False,
+    common: Common = Common(),
+) -> None:
+    """Watch videos or cameras and report who is seen.
+
+    Args:
+        sources: Videos, folders of frames, archives of them, or camera addresses. Without any, the config's cameras.
+        events: Write events to this file instead of standard output.
+        annotate: Write a copy of the video with names on it.
+        no_adapt: Neither learn nor use anything about a camera.
+        camera: The camera that the sources are from. By default each is named for its file or address.
+        realtime: Play files at their own speed, as a camera would.
+        workers: How many of each kind of worker to start.
+        false_name_rate: The share of visits that may get a wrong name. The default is 0.01.
+        console: Serve the web console, with live views.
+    """
+    from stream.config import Camera
+    from stream.logs import configure_logs, hide_logins
+
+    hide_logins()
+    counts = workers and dict.fromkeys(("detectors", "enhancers", "recognizers"), workers)
+    settings = common.settings(
+        adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
+    )
+    settings.console.enabled |= console
+    configure_logs(settings.monitoring)
+    cameras = [(camera, Camera(source=source)) for source in sources] if sources else list(settings.cameras.items())
+    for _, each in cameras:
+        each.realtime |= realtime
+    watch(settings, list(cameras), events, annotate)
+
+
+def watch(
+    settings: "Settings", cameras: "list[tuple[str | None, Camera]]", events: Path | None, annotate: Path | None
+) -> None:
+    """Run the pipeline with a progress bar, until it ends or a signal stops it, and report what went wrong."""
+    from stream.monitor import Monitor
+    from stream.pipeline.run import run_pipeline
+
+    monitor = Monitor()
+    events_on_screen = events is None and sys.stdout.isatty()
+    with _stop_on_signal() as stop, progress_bar("Watching", enabled=not events_on_screen) as progress:
+
+        def on_tick() -> None:
+            feeds = monitor.cameras.values()
+            if length := sum(health.length for health in feeds):
+                progress(sum(health.frames for health in feeds), length)
+
+        run_pipeline(
+            settings, cameras, monitor, stop, events=events, annotate=annotate, on_tick=on_tick, progress=progress
+        )
+    for name, health in monitor.cameras.items():
+        if health.state == "finished" and health.problem:
+            print(f"farface: {health.problem}", file=sys.stderr)
+        if health.shed:
+            print(f"farface: {name} shed {health.shed} of {health.frames} frames to keep up", file=sys.stderr)
+    if failures := [str(health.problem) for health in monitor.cameras.values() if health.state == "failed"]:
+        raise InputError("; ".join(failures))
+
+
+def cameras(*, reset: str | None = None, json: bool = False, common: Common = Common()) -> None:
+    """Show what each camera has learnt, or reset one.
+
+    Args:
+        reset: Drop what this camera has learnt.
+        json: Print one JSON line per camera.
+    """
+    import dataclasses
+
+    import msgspec
+
+    with common.open() as farface:
+        if reset is not None:
+            farface.reset_camera(reset)
+            print(f"Reset {reset}.")
+            return
+        learnt = farface.cameras()
+    for name, summary in learnt.items():
+        if json:
+            print(msgspec.json.encode({"camera": name} | dataclasses.asdict(summary)).decode())
+        else:
+            print(
+                f"{name}\t{summary.visits} visits by about {summary.faces} people in memory, {summary.updates} SVM"
+                f" updates, {summary.rollbacks} rolled back, {summary.drifts} changes of scene"
+            )
+    if not learnt:
+        print("No camera has learnt anything yet.", file=sys.stderr)
+
+
+def worker(
+    role: Literal["detector", "enhancer", "recognizer"],
+    /,
+    *,
+    hub: str | None = None,
+    keys: Path | None = None,
+    common: Common = Common(),
+) -> None:
+    """Work for a `farface run` on another host.
+
+    Args:
+        role: The stage to run.
+        hub: Its address, such as tcp://192.0.2.1:8471. By default, workers.listen in the config.
+        keys: The folder that `farface keys` made. By default, workers.keys in the config.
+    """
+    from stream.logs import configure_logs
+    from stream.pipeline.link import require_keys
+    from stream.pipeline.worker import serve_remote
+
+    settings = common.settings()
+    configure_logs(settings.monitoring)
+    hub, keys = hub or settings.workers.listen, keys or settings.workers.keys
+    if hub is None:
+        raise InputError("say where the hub is, with --hub tcp://HOST:PORT")
+    require_keys(hub, keys)
+    serve_remote(role, settings, hub, keys)
+
+
+def keys(folder: Path, /) -> None:
+    """Make the keys that a hub and its workers on other hosts need."""
+    from stream.pipeline.link import make_keys
+
+    make_keys(folder)
+    print(f"Wrote keys to {folder}. Workers need hub.key and worker.key_secret; the hub needs the other two.")
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for an orderly end. The second does not wait."""
+    stop = threading.Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

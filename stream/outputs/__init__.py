@@ -1,0 +1,1 @@
+"""Where events go: JSON Lines, MQTT, webhooks and metrics."""

@@ -1,0 +1,1 @@
+"""The stages, the messages between them, and the processes that run them."""

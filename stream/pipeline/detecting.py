@@ -1,0 +1,170 @@
+"""The detector stage: reads its cameras, each on a thread, and sends on only the chosen shots."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from recognizer.detection.search import resized
+from recognizer.errors import InputError
+from recognizer.faces import Detector, Face, Image
+from recognizer.portraits import as_jpeg
+from recognizer.profiles import Profile
+from stream.pipeline.messages import (
+    Beat,
+    Credit,
+    Draw,
+    FeedEnd,
+    Finding,
+    Finish,
+    Found,
+    Message,
+    Picture,
+    Preview,
+    Show,
+    Watch,
+)
+from stream.pipeline.stage import Stage
+from stream.sources.feeds import read_feed
+from stream.sources.frames import Frame, Health
+from stream.spotting.areas import Areas
+from stream.spotting.spotter import Spotter
+
+STUCK_SECONDS = 5  # in one call of the detector
+PREVIEW_SECONDS = 0.15
+PREVIEW_WIDTH = 960  # px
+ANNOTATED_WIDTH = 1920  # px
+
+Send = Callable[[Message], None]
+log = logging.getLogger(__name__)
+
+
+class SharedDetector:
+    """One network for all the cameras of a process."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.smallest, self.comfortable = detector.smallest, detector.comfortable
+        self._detector, self._lock = detector, threading.Lock()
+        self.busy_since = math.inf
+
+    def detect(self, image: Image) -> list[Face]:
+        with self._lock:
+            self.busy_since = time.monotonic()
+            try:
+                return self._detector.detect(image)
+            finally:
+                self.busy_since = math.inf
+
+
+class Watcher(threading.Thread):
+    """Plays one feed. A file is played from its start every time, which gives the same findings in the same order,
+    so after a crash those that the hub already has are simply not sent."""
+
+    def __init__(self, order: Watch, detector: Detector, send: Send) -> None:
+        super().__init__(daemon=True)
+        self.health = Health()
+        self.shown = False
+        self.spotter = Spotter(detector, Areas(order.areas.zones, order.areas.masks), order.first_track)
+        self._order, self._send = order, send
+        self._seq = order.first_seq if order.feed.lossy else 0
+        self._credit, self._credit_came = order.credit, threading.Condition()
+        self._finish = threading.Event()
+        self._previewed = 0.0
+
+    def allow(self, until: int) -> None:
+        with self._credit_came:
+            self._credit = until
+            self._credit_came.notify()
+
+    def finish(self, silently: bool = False) -> None:
+        if silently:
+            self._send = lambda _: None
+        self._finish.set()
+        self.allow(self._credit)
+
+    def run(self) -> None:
+        try:
+            for frame in read_feed(self._order.feed, self.health, self._finish, self._order.frames_played):
+                self._emit(self._see(frame) if frame else self.spotter.finish())
+            self.health.state = "finished"
+        except InputError as error:
+            self.health.state, self.health.problem = "failed", str(error)
+        except Exception as error:  # a fault of ours on one camera must not stop the others
+            log.exception("%s failed", self._order.feed.camera)
+            self.health.state, self.health.problem = "failed", f"internal error ({type(error).__name__})"
+        self._emit(self.spotter.finish())
+        self._seq = max(self._seq, self._order.first_seq)  # stopped while catching up
+        self._emit([FeedEnd(self.health)])
+
+    def _see(self, frame: Frame) -> list[Finding]:
+        self.health.state = "running"
+        findings: list[Finding] = []
+        if self.spotter.wants(frame):
+            if not self._may_search(frame):
+                self.health.shed += 1
+                return []
+            findings += self.spotter.process(frame)
+            if frame.arrived:
+                self.health.age = time.monotonic() - frame.arrived
+        if not self.health.width or frame.index % 512 == 0:
+            self.health.height, self.health.width = frame.pixels.bgr().shape[:2]
+        if self._order.pictures and self._may_search(frame):
+            findings.append(self._picture(frame, ANNOTATED_WIDTH, quality=92))
+        if self.shown and time.monotonic() - self._previewed >= PREVIEW_SECONDS:
+            self._previewed = time.monotonic()
+            self._send(Preview(self._order.feed.camera, self._picture(frame, PREVIEW_WIDTH, quality=75)))
+        return findings
+
+    def _may_search(self, frame: Frame) -> bool:
+        if frame.arrived is not None:
+            return self._seq < self._credit and not frame.is_stale
+        if self._seq >= self._credit:
+            with self._credit_came:
+                self._credit_came.wait_for(lambda: self._seq < self._credit or self._finish.is_set())
+        return True
+
+    def _picture(self, frame: Frame, width: int, quality: int) -> Picture:
+        image = frame.pixels.bgr()
+        scale = min(width / image.shape[1], 1)
+        return Picture(frame.time, as_jpeg(resized(image, scale), quality), scale, self.spotter.boxes(frame.time))
+
+    def _emit(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if self._seq >= self._order.first_seq:
+                self._send(Found(self._order.feed.camera, self._seq, finding))
+            self._seq += 1
+
+
+class Detection(Stage):
+    def __init__(self, profile: Profile, send: Send) -> None:
+        self._detector, self._send = SharedDetector(profile.detector), send
+        self._watchers: dict[str, Watcher] = {}
+
+    def handle(self, message: Message) -> None:
+        match message:
+            case Watch(feed):
+                self._watchers[feed.camera] = Watcher(message, self._detector, self._send)
+                self._watchers[feed.camera].start()
+            case Credit(camera, until) if camera in self._watchers:
+                self._watchers[camera].allow(until)
+            case Draw(camera, zones, masks) if camera in self._watchers:
+                self._watchers[camera].spotter.set_areas(Areas(zones, masks))
+            case Show(cameras):
+                for camera, watcher in self._watchers.items():
+                    watcher.shown = camera in cameras
+            case Finish():
+                for watcher in self._watchers.values():
+                    watcher.finish()
+
+    def beat(self) -> Beat | None:
+        if time.monotonic() - self._detector.busy_since > STUCK_SECONDS:
+            return None
+        self._watchers = {camera: watcher for camera, watcher in self._watchers.items() if watcher.is_alive()}
+        return Beat({camera: msgspec.structs.replace(watcher.health) for camera, watcher in self._watchers.items()})
+
+    def close(self) -> None:
+        for watcher in self._watchers.values():
+            watcher.finish(silently=True)

@@ -1,0 +1,16 @@
+"""The enhancer stage: restores a face crop and describes it as a vector. It keeps no state."""
+
+from recognizer.profiles import Profile
+from stream.pipeline.messages import Describe, Described, Message
+from stream.pipeline.stage import Stage
+
+
+class Enhancer(Stage):
+    def __init__(self, profile: Profile) -> None:
+        self._describer = profile.describer
+
+    def handle(self, message: Message) -> Described | None:
+        return self.describe(message) if isinstance(message, Describe) else None
+
+    def describe(self, job: Describe) -> Described:
+        return Described(job.job, self._describer.describe([job.crop], [job.width])[0])

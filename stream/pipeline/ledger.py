@@ -1,0 +1,122 @@
+"""One camera's open tracks: when to ask who they are, and the events that the answers make."""
+
+import hashlib
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from recognizer.faces import Array
+from recognizer.identity.records import Shots, Verdict
+from recognizer.portraits import as_jpeg
+from recognizer.quality import colourfulness
+from stream.events import Event, timestamp
+from stream.pipeline.books import Books
+from stream.pipeline.messages import Decide, Decided, Shot, TrackEnd
+from stream.storage.sightings import SeenFace
+
+ASK_AT = frozenset({2, 3, 4, 6, 8, 11, 14, 18, 22, 26, 30})  # numbers of shots at which an unnamed track is tried
+RECENT = 64  # finished tracks kept, to compare with those still open
+TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
+
+
+@dataclass
+class Entry:
+    key: str
+    start: float
+    end: float
+    shots: list[Shot] = field(default_factory=list)
+    rows: list[Array] = field(default_factory=list)
+    named: Verdict | None = None
+    finished: bool = False
+
+    def was_with(self, other: "Entry") -> bool:
+        return other is not self and min(self.end, other.end) - max(self.start, other.start) >= TOGETHER_SECONDS
+
+
+class Ledger:
+    def __init__(self, camera: str, books: Books) -> None:
+        self.camera, self._books = camera, books
+        self.open: dict[int, Entry] = {}
+        self._recent: deque[Entry] = deque(maxlen=RECENT)
+
+    def note(self, finding: Shot | TrackEnd, row: Array | None) -> bool:
+        """Take in a described shot or a track's end. Return whether it is time to ask about its track."""
+        if isinstance(finding, TrackEnd):
+            if entry := self.open.get(finding.track):
+                entry.end, entry.finished = max(finding.end, entry.end), True
+            return entry is not None
+        if finding.track not in self.open:
+            seed = f"{self._books.opening_seq} {self.camera} {finding.track} {finding.start}"
+            self.open[finding.track] = Entry(hashlib.sha256(seed.encode()).hexdigest()[:24], finding.start, 0)
+        entry = self.open[finding.track]
+        assert row is not None
+        entry.shots.append(finding)
+        entry.rows.append(row)
+        entry.end = finding.moment
+        return entry.named is None and len(entry.shots) in ASK_AT
+
+    def question(self, job: int, track: int) -> Decide:
+        entry = self.open[track]
+        company = [other for other in (*self.open.values(), *self._recent) if entry.was_with(other)]
+        named = sorted((other.named for other in company if other.named), key=lambda verdict: verdict.strength)
+        shots = Shots(
+            np.array(entry.rows),
+            np.array([shot.box[2] for shot in entry.shots], np.float32),
+            np.array([shot.quality for shot in entry.shots], np.float32),
+            colourfulness(entry.shots[-1].crop),
+        )
+        return Decide(
+            job,
+            self.camera,
+            entry.key,
+            shots,
+            final=entry.finished,
+            announced=entry.named.person if entry.named else None,
+            rivals={verdict.person: verdict.strength for verdict in named if verdict.person is not None},
+            companions=[other.key for other in company if other.finished],
+        )
+
+    def settle(self, track: int, answer: Decided) -> list[Event] | None:
+        """Store what the answer means and return its events, or None if it is out of date and must be asked again."""
+        entry, verdict = self.open[track], answer.verdict
+        events = []
+        if verdict.person is not None and entry.named is None:
+            events.append(self._event(track, verdict, final=False))
+        if entry.finished:
+            events.append(self._event(track, verdict, final=True))
+            crop = as_jpeg(entry.shots[verdict.best_shot].crop, 90)
+            remembered = bool(answer.lesson and answer.lesson.remembered)
+            face = SeenFace(crop, self._books.fingerprint, answer.evidence, verdict.likely, remembered)
+            if not self._books.record(events[-1], verdict.person, face, answer.lesson):
+                return None
+            entry.shots, entry.rows = [], []
+            self._recent.append(self.open.pop(track))
+        elif events and self._books.is_stale():
+            return None
+        entry.named = verdict if verdict.person is not None else None
+        return events
+
+    def names(self) -> dict[int, str]:
+        """The names given so far, by open track."""
+        given = {track: self._books.name(entry.named.person) for track, entry in self.open.items() if entry.named}
+        return {track: name for track, name in given.items() if name}
+
+    def _event(self, track: int, verdict: Verdict, final: bool) -> Event:
+        entry = self.open[track]
+        best = entry.shots[verdict.best_shot]
+        return Event(
+            type="sighting" if final else "identified",
+            id=entry.key,
+            camera=self.camera,
+            track=str(track),
+            person=self._books.name(verdict.person),
+            score=round(verdict.score, 4),
+            frame=best.frame,
+            box=best.box,
+            start=timestamp(entry.start),
+            end=timestamp(entry.end),
+            reason=verdict.reason,
+            offset=None if best.offset is None else round(best.offset, 3),
+            file=best.file,
+        )

@@ -1,0 +1,187 @@
+"""Every message between the hub and its workers."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from recognizer.identity.records import Lesson, Remembered, Shots, Verdict
+from stream.config import Polygon
+from stream.sources.frames import Feed, Health
+
+Role = Literal["detector", "enhancer", "recognizer"]
+Box = tuple[int, int, int, int]
+PROTOCOL = 1
+
+
+class Message(msgspec.Struct, tag=True, array_like=True):
+    pass
+
+
+# Joining and staying alive
+
+
+class Hello(Message):
+    role: Role
+    protocol: int
+    pid: int
+
+
+class Welcome(Message):
+    profile: Literal["neural", "classic"]
+    fingerprint: str
+    false_name_rate: float
+    adapt: bool
+
+
+class Ready(Message):
+    """The worker has loaded its models and can take work."""
+
+
+class Beat(Message):
+    cameras: dict[str, Health] = {}
+
+
+class Dismiss(Message):
+    """Drop all work. The run is over, or the hub does not know this worker."""
+
+
+class Fault(Message):
+    """The worker cannot start, for a reason that the user can put right."""
+
+    cause: str
+
+
+# What a detector finds, in order
+
+
+class Shot(Message):
+    track: int
+    start: float  # Unix time of the track's first frame
+    moment: float
+    frame: int
+    box: Box
+    quality: float
+    crop: np.ndarray
+    offset: float | None = None
+    file: str | None = None
+
+
+class TrackEnd(Message):
+    track: int
+    end: float
+
+
+class Picture(Message):
+    time: float
+    jpeg: bytes
+    scale: float  # of the JPEG to the frame
+    boxes: dict[int, Box]  # by track, in the frame's pixels
+
+
+class FeedEnd(Message):
+    health: Health
+
+
+Finding = Shot | TrackEnd | Picture | FeedEnd
+
+
+class Found(Message):
+    camera: str
+    seq: int
+    finding: Finding
+
+
+class Preview(Message):
+    """A picture for someone who is watching. It may be lost."""
+
+    camera: str
+    picture: Picture
+
+
+# To a detector
+
+
+class Draw(Message):
+    camera: str
+    zones: list[Polygon]
+    masks: list[Polygon]
+
+
+class Watch(Message):
+    feed: Feed
+    areas: Draw
+    pictures: bool  # every frame, for an annotated video
+    first_seq: int  # the hub has all before this one
+    first_track: int
+    credit: int
+    frames_played: int  # by an earlier detector: a file that plays as a camera goes on from there
+
+
+class Credit(Message):
+    camera: str
+    until: int  # the first seq that may not be sent yet
+
+
+class Show(Message):
+    cameras: list[str]  # those whose previews are wanted
+
+
+class Finish(Message):
+    """End all open tracks and feeds."""
+
+
+# To and from an enhancer
+
+
+class Describe(Message):
+    job: int
+    crop: np.ndarray
+    width: float
+
+
+class Described(Message):
+    job: int
+    row: np.ndarray
+
+
+# To and from a recognizer
+
+
+class Enrolled(Message):
+    people: np.ndarray  # (photos,) ids
+    templates: np.ndarray  # (photos, levels, d)
+
+
+class Recall(Message):
+    camera: str
+    memory: list[Remembered]
+    state: dict[str, np.ndarray]
+
+
+class Release(Message):
+    camera: str
+
+
+class Decide(Message):
+    job: int
+    camera: str
+    key: str  # the sighting's id
+    shots: Shots
+    final: bool
+    announced: int | None  # whom this track has already been named as
+    rivals: dict[int, float]  # people named on other faces at the same time, and how strongly
+    companions: list[str]  # finished visits that were in view at the same time, so are other people
+
+
+class Decided(Message):
+    job: int
+    verdict: Verdict
+    evidence: dict[str, np.ndarray] = {}
+    lesson: Lesson | None = None
+
+
+ToHub = Hello | Ready | Beat | Fault | Found | Preview | Described | Decided
+ToWorker = (
+    Welcome | Beat | Dismiss | Watch | Draw | Credit | Show | Finish | Describe | Enrolled | Recall | Release | Decide
+)

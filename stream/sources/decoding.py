@@ -1,0 +1,107 @@
+"""Turn a video stream's packets into numbered, timed, upright frames."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from recognizer.detection.search import resized
+from recognizer.errors import InputError
+from recognizer.faces import Image
+from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Health, Pixels
+from stream.threads import usable_cores
+
+LONGEST_STEP = 5.0  # seconds: a longer step between time stamps is a jump of the clock, not a slow frame
+USUAL_RATE = 25  # frames a second, for streams that state none
+ONE_THREAD_PIXELS = 2560 * 1440  # above this, one core may not decode in real time
+LUMA_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
+TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+class VideoPixels(Pixels):
+    def __init__(self, frame: av.VideoFrame, stretch: float, converter: VideoReformatter) -> None:
+        self._frame, self._stretch, self._converter = frame, stretch, converter
+        self._bgr: Image | None = None
+
+    def bgr(self) -> Image:
+        if self._bgr is None:
+            image: Image = self._converter.reformat(self._frame, format="bgr24", threads=1).to_ndarray()
+            if self._frame.interlaced_frame:  # the two fields show different moments, so keep one
+                image = cv2.resize(image[::2], image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+            self._bgr = self._upright(image)
+        return self._bgr
+
+    def grey(self, scale: float) -> Image:
+        if self._frame.format.name not in LUMA_FIRST:
+            return resized(self.bgr(), scale)[..., 1].copy()
+        plane = self._frame.planes[0]
+        luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
+        return self._upright(resized(luma, scale))
+
+    def _upright(self, image: Image) -> Image:
+        if self._stretch != 1:
+            image = cv2.resize(image, None, fx=self._stretch, fy=1, interpolation=cv2.INTER_CUBIC)
+        turns = round(self._frame.rotation / 90) % 4
+        return cv2.rotate(image, TURNS[turns]) if turns else image
+
+
+class Clock:
+    """A steady clock from time stamps that may be missing, start late or jump."""
+
+    def __init__(self) -> None:
+        self.time = self.offset = 0.0
+        self._last: float | None = None
+        self._started = False
+
+    def advance(self, stamp: float | None, usual_step: float) -> None:
+        step = None if stamp is None or self._last is None else stamp - self._last
+        if self._started:
+            self.time += step if step is not None and 0 < step <= LONGEST_STEP else usual_step
+            self.offset += step if step is not None and step > 0 else usual_step
+        self._last, self._started = stamp, True
+
+
+class Decoder:
+    def __init__(self, stream: av.VideoStream, health: Health, clock: Clock) -> None:
+        _refuse_huge(stream.width, stream.height)
+        stream.thread_type = "AUTO"
+        stream.thread_count = 1 if stream.width * stream.height <= ONE_THREAD_PIXELS else min(usable_cores(), 4)
+        stream.codec_context.options = {"max_pixels": str(MOST_FRAME_PIXELS)}
+        self.step = 1 / float(stream.guessed_rate or USUAL_RATE)
+        self._stretch = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
+        self._converter = VideoReformatter()
+        self._health, self._clock = health, clock
+        self._dropping = False
+
+    def decode(self, packet: Any, arrived: float | None = None) -> Iterator[VideoPixels]:
+        """Yield a packet's pictures. As each is yielded, the clock and the frame count have reached it."""
+        if arrived is not None and self._is_dropped(packet, time.monotonic() - arrived):
+            self._health.frames += 1
+            self._health.shed += 1
+            self._clock.advance(None, self.step)
+            return
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            self._health.damaged += 1
+            return
+        for frame in frames:
+            self._health.frames += 1
+            self._clock.advance(frame.time, self.step)
+            if frame.is_corrupt:  # concealed damage smears faces
+                self._health.damaged += 1
+            else:
+                yield VideoPixels(frame, self._stretch, self._converter)
+
+    def _is_dropped(self, packet: Any, age: float) -> bool:
+        self._dropping = age > DROP_AGE or (self._dropping and not packet.is_keyframe)
+        return self._dropping
+
+
+def _refuse_huge(width: int, height: int) -> None:
+    if width * height > MOST_FRAME_PIXELS:
+        raise InputError(f"frames of {width}x{height} are larger than the limit, which is 8K video")

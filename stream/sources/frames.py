@@ -1,0 +1,85 @@
+"""What every source yields, and how it is doing."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from recognizer.detection.search import resized
+from recognizer.faces import Image
+
+MOST_FRAME_PIXELS = 8192 * 4352  # 8K video
+SKIP_AGE = 0.25  # seconds: a live frame older than this is decoded but not searched
+DROP_AGE = 1.0  # seconds: past this, even decoding is behind, so frames are dropped up to the next key frame
+
+
+class Feed(msgspec.Struct, kw_only=True):
+    """A source, resolved and ready to open."""
+
+    camera: str
+    kind: Literal["file", "folder", "live"]
+    location: str  # a path, or an address with its password
+    realtime: bool = False
+    fps: float = 30
+    transport: str = "tcp"
+
+    @property
+    def lossy(self) -> bool:
+        """Cameras drop frames to keep up, and so do files that play as cameras. Other files wait."""
+        return self.kind == "live" or self.realtime
+
+    def __repr__(self) -> str:
+        return f"Feed({self.camera!r})"
+
+
+class Health(msgspec.Struct):
+    state: Literal["connecting", "running", "offline", "finished", "failed"] = "connecting"
+    problem: str | None = None
+    frames: int = 0
+    shed: int = 0  # frames passed over because the machine was behind
+    damaged: int = 0  # packets or files that could not be decoded
+    reconnects: int = 0
+    age: float = 0  # seconds from the arrival of the latest searched frame to the end of its search
+    length: int = 0  # frames in a file, if known
+    width: int = 0
+    height: int = 0
+
+
+class Pixels(ABC):
+    """A frame's picture, converted only when it is asked for."""
+
+    @abstractmethod
+    def bgr(self) -> Image:
+        """Upright, with square pixels."""
+
+    @abstractmethod
+    def grey(self, scale: float) -> Image:
+        """The brightness of `bgr()`, reduced."""
+
+
+class Decoded(Pixels):
+    def __init__(self, image: Image) -> None:
+        self._image = image
+
+    def bgr(self) -> Image:
+        return self._image
+
+    def grey(self, scale: float) -> Image:
+        return resized(self._image, scale)[..., 1].copy()
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    index: int
+    time: float  # seconds on a steady clock that never jumps, for tracking
+    moment: float  # Unix time at which it was recorded or, if live, arrived
+    pixels: Pixels
+    offset: float | None = None  # seconds into a file
+    file: str | None = None
+    arrived: float | None = None  # time.monotonic(), on lossy sources
+
+    @property
+    def is_stale(self) -> bool:
+        return self.arrived is not None and time.monotonic() - self.arrived > SKIP_AGE

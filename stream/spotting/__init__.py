@@ -1,0 +1,1 @@
+"""The detector stage: from frames to tracks and their best shots."""

@@ -1,0 +1,37 @@
+"""Searching moving regions for new faces, within a budget of pixels."""
+
+import math
+
+from recognizer.detection.search import Region, detect_in
+from recognizer.faces import Detector, Face, Image
+
+SMALLEST_FACE = 12  # px: small regions are enlarged until the detector finds a face this wide
+FINE_PIXELS = 300_000  # a fine scan enlarges a region up to this size, and never reduces it
+COARSE_PIXELS = 40_000  # a coarse scan reduces a region to this size, which finds near faces only
+PIXELS_PER_SECOND = 700_000  # fine scanning that a camera may afford: about 1% of a core
+SAVED_PIXELS = 2_100_000  # what a quiet camera can save up: a fine scan of all of 1080p
+LARGEST_FACE = 300  # px that a detector is sure to find
+
+
+class Scanner:
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+        self._credit, self._credit_time = float(SAVED_PIXELS), 0.0
+
+    def scan(self, image: Image, regions: list[Region], time: float) -> list[Face]:
+        self._credit = min(self._credit + PIXELS_PER_SECOND * (time - self._credit_time), SAVED_PIXELS)
+        self._credit_time = time
+        faces = []
+        for region in sorted(regions, key=lambda region: region[2] * region[3]):  # far faces make small regions
+            for scale in self._scales(*region[2:]):
+                faces += detect_in(self._detector, image, region, scale)
+        return faces
+
+    def _scales(self, width: int, height: int) -> list[float]:
+        area = width * height
+        fine = min(max(math.sqrt(FINE_PIXELS / area), 1), max(self._detector.smallest / SMALLEST_FACE, 1))
+        coarse = min(math.sqrt(COARSE_PIXELS / area), fine)
+        if self._credit <= 0:
+            return [coarse]
+        self._credit -= area * fine**2  # a debt makes large regions wait their turn
+        return [fine, coarse] if min(width, height) * fine > LARGEST_FACE else [fine]

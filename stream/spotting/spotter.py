@@ -1,0 +1,130 @@
+"""One camera's detector stage: gate on motion, find and follow faces, and cut out the shots worth describing."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from recognizer.alignment import align
+from recognizer.detection.search import CONTEXT, Region, distinct, look_closely, refined, same_face
+from recognizer.faces import Detector, Face, Image
+from recognizer.photos import MOST_FACES
+from recognizer.quality import quality
+from stream.pipeline.messages import Shot, TrackEnd
+from stream.sources.frames import Frame
+from stream.spotting.areas import Areas
+from stream.spotting.motion import CELL, MotionGate
+from stream.spotting.scanning import Scanner
+from stream.spotting.shots import ShotChooser
+from stream.spotting.tracking import NEW_CONFIDENCE, Track, associate
+
+LOOK_SECONDS = 0.095  # between looks at tracked faces: ten a second, whatever the frame rate
+SCAN_SECONDS = 0.19  # between searches for new faces
+RESTING_SECONDS = 0.45  # between looks at a face that is not moving
+RESTING_SPEED = 0.15  # face widths a second
+
+
+@dataclass(eq=False)
+class Visit:
+    """A track, with what has been sent of it."""
+
+    start: float  # Unix time
+    end: float
+    number: int | None = None  # given once the track is believed
+    chooser: ShotChooser = field(default_factory=ShotChooser)
+    held: list[Shot] = field(default_factory=list)
+
+
+class Spotter:
+    def __init__(self, detector: Detector, areas: Areas | None = None, first_track: int = 1) -> None:
+        self._detector = detector
+        self._gate = MotionGate(areas or Areas())
+        self._scanner = Scanner(detector)
+        self._visits: dict[Track, Visit] = {}
+        self._next_number = first_track
+        self._looked = self._scanned = -math.inf
+
+    def set_areas(self, areas: Areas) -> None:
+        self._gate.areas = areas
+
+    def wants(self, frame: Frame) -> bool:
+        """Whether `process` would look at this frame at all."""
+        return frame.time - self._looked >= (LOOK_SECONDS if self._visits else SCAN_SECONDS)
+
+    def process(self, frame: Frame) -> list[Shot | TrackEnd]:
+        if not self.wants(frame):
+            return []
+        previous, self._looked = self._looked, frame.time
+        # A camera of one frame a second has not lost a face that it saw in its last frame.
+        ends = self._end([track for track in self._visits if track.seen < previous and track.is_lost(frame.time)])
+        regions = []
+        if frame.time - self._scanned >= SCAN_SECONDS:
+            self._scanned = frame.time
+            regions = self._gate.regions(frame.pixels.grey(1 / CELL), frame.time)
+        due = [track for track in self._visits if self._is_due(track, frame.time)]
+        if not regions and not due:
+            return [*ends]
+        image = frame.pixels.bgr()
+        faces = self._find(image, due, regions, frame.time)
+        pairs, new = associate(list(self._visits), faces, frame.time)
+        for track, face in pairs:
+            track.follow(face, frame.time)
+        for face in new:
+            if face.confidence >= NEW_CONFIDENCE and len(self._visits) < MOST_FACES:
+                track = Track(face, frame.time, confidence=face.confidence)
+                self._visits[track] = Visit(frame.moment, frame.moment)
+                pairs.append((track, face))
+        return [*ends, *(shot for track, _ in pairs for shot in self._shoot(track, frame, image))]
+
+    def finish(self) -> list[TrackEnd]:
+        return self._end(list(self._visits))
+
+    def boxes(self, time: float) -> dict[int, tuple[int, int, int, int]]:
+        """Where each believed face is now, by track number."""
+        return {
+            visit.number: track.expected(time).whole_box
+            for track, visit in self._visits.items()
+            if visit.number is not None and time - track.seen <= (RESTING_SECONDS + LOOK_SECONDS)
+        }
+
+    @staticmethod
+    def _is_due(track: Track, time: float) -> bool:
+        resting = track.believed and math.hypot(*track.velocity) < RESTING_SPEED * track.face.width
+        return not (resting and track.looks > 30) or time - track.seen >= RESTING_SECONDS
+
+    def _find(self, image: Image, due: list[Track], regions: list[Region], time: float) -> list[Face]:
+        faces = distinct(face for track in due for face in look_closely(self._detector, image, track.expected(time)))
+        unexplained = [region for region in regions if not any(_covers(face, region) for face in faces)]
+        for face in distinct(self._scanner.scan(image, unexplained, time))[:MOST_FACES]:
+            if not any(same_face(face, known) for known in faces) and (close := refined(self._detector, image, face)):
+                faces.append(close)
+        return [face for face in distinct(faces) if self._gate.areas.allow(face.centre, image.shape)]
+
+    def _shoot(self, track: Track, frame: Frame, image: Image) -> Iterator[Shot]:
+        visit, face = self._visits[track], track.face
+        visit.end = frame.moment
+        worth = quality(face)
+        if visit.chooser.wants(worth, face.width, frame.time):
+            visit.chooser.took(worth, frame.time)
+            crop = align(image, face.landmarks)
+            shot = Shot(
+                0, visit.start, frame.moment, frame.index, face.whole_box, worth, crop, frame.offset, frame.file
+            )
+            visit.held.append(shot)
+        if track.believed:
+            if visit.number is None:
+                visit.number, self._next_number = self._next_number, self._next_number + 1
+            while visit.held:
+                visit.held[0].track = visit.number
+                yield visit.held.pop(0)
+
+    def _end(self, tracks: list[Track]) -> list[TrackEnd]:
+        visits = [self._visits.pop(track) for track in tracks]
+        return [TrackEnd(visit.number, visit.end) for visit in visits if visit.number is not None]
+
+
+def _covers(face: Face, region: Region) -> bool:
+    """Whether the close look at this face has already seen the whole region."""
+    x, y, width, height = region
+    reach = CONTEXT * face.width / 2 + 4 * CELL
+    left, top = (face.centre - reach).tolist()
+    return bool(left <= x and top <= y and x + width <= left + 2 * reach and y + height <= top + 2 * reach)
