@@ -16,7 +16,6 @@ from recognizer.faces import Array
 
 PATCH = 8  # px of the large face; patches overlap by half
 TRAINING_PATCHES = 4000
-REWEIGHTINGS = 1  # each one makes the code sparser
 NOISE = 1e-3  # ridge on the known pixels, relative to the code's variance
 
 
@@ -41,7 +40,9 @@ class Hallucinator(Estimator):
         patches = windows[tuple(chosen.T)].reshape(TRAINING_PATCHES, -1).astype(float)
         patches = patches - patches.mean(1, keepdims=True)
         learner = MiniBatchDictionaryLearning(self.atoms, alpha=0.05, max_iter=1, random_state=0)
-        self.dictionary_ = learner.fit(patches).components_.astype(np.float32)
+        usage = learner.set_params(transform_algorithm="lasso_lars").fit_transform(patches).std(0)
+        # Longer atoms are cheaper to use, so coding prefers those that faces often need.
+        self.dictionary_ = (learner.components_ * (usage / usage.mean())[:, None]).astype(np.float32)
         return self
 
     def transform(self, faces: Array) -> Array:
@@ -58,15 +59,14 @@ class Hallucinator(Estimator):
         return np.asarray(place @ patches.transpose(0, 1, 3, 2, 4).reshape(count, steps * PATCH, -1) @ place.T)
 
     def _complete(self, known: Array) -> Array:
-        """Whole patches from their known pixels. The l1 code is approached by reweighted least squares."""
+        """Whole patches from their known pixels. The l1 code takes one step of reweighted least squares."""
         seen = self.dictionary_.reshape(-1, PATCH, PATCH)[:, ::2, ::2].reshape(self.atoms, -1)
         atom_levels, levels = seen.mean(1, keepdims=True), known.mean(1, keepdims=True)
         seen, detail, size = seen - atom_levels, known - levels, known.shape[1]
         ridge = NOISE * np.eye(size, dtype=np.float32)
         code = detail @ np.linalg.solve(seen.T @ seen + ridge, seen.T)
         outer = (seen[:, :, None] * seen[:, None]).reshape(self.atoms, -1)
-        for _ in range(REWEIGHTINGS):
-            weights = np.abs(code) / (np.abs(code).mean(1, keepdims=True) + 1e-9)
-            systems = (weights @ outer).reshape(-1, size, size) + ridge
-            code = weights * (np.linalg.solve(systems, detail[..., None])[..., 0] @ seen.T)
+        weights = np.abs(code) / (np.abs(code).mean(1, keepdims=True) + 1e-9)
+        systems = (weights @ outer).reshape(-1, size, size) + ridge
+        code = weights * (np.linalg.solve(systems, detail[..., None])[..., 0] @ seen.T)
         return np.asarray(code @ (self.dictionary_ - atom_levels) + levels)
