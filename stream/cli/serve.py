@@ -1,0 +1,24 @@
+"""The command that serves the web console on stored data."""
+
+import signal
+from contextlib import suppress
+
+from stream.cli.options import Common
+
+
+def serve(*, port: int | None = None, host: str | None = None, common: Common = Common()) -> None:
+    """Serve the web console and HTTP API on stored data. For live views, use `run --console`.
+
+    Args:
+        port: The port to listen on. The default is 8470.
+        host: The address to listen on. The default, 127.0.0.1, is reachable from this machine only.
+    """
+    from stream.logs import configure_logs
+    from stream.web.server import console
+
+    given = {key: value for key, value in {"port": port, "host": host}.items() if value is not None}
+    settings = common.settings(console=given)
+    configure_logs(settings.monitoring)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), console(settings, None):
+        signal.pause()

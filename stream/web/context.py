@@ -1,0 +1,53 @@
+"""What the routes share: the settings, the store, the running pipeline's monitor and the one Farface."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Request
+
+from stream.api import Farface
+from stream.config import Settings
+from stream.monitor import Monitor
+from stream.storage import Store
+from stream.web.access import Access
+
+Result = TypeVar("Result")
+
+
+class Context:
+    def __init__(self, settings: Settings, monitor: Monitor | None) -> None:
+        self.settings, self.monitor = settings, monitor
+        Store(settings.data).close()  # makes the data folder, or says why it can't be used
+        self.access = Access(settings.data)
+        self.cookie = f"farface-{settings.console.port}"  # browsers share cookies between the ports of a host
+        self.stopping = threading.Event()
+        self._farface = Farface(settings=settings)
+        self.fingerprint = self._farface.profile.fingerprint
+        self._queue = ThreadPoolExecutor(1, "console-faces")
+
+    async def in_turn(self, work: Callable[[Farface], Result]) -> Result:
+        """Use the Farface on its own thread. Requests that wait for it hold up no others."""
+        return await asyncio.wrap_future(self._queue.submit(work, self._farface))
+
+    def close(self) -> None:
+        self._queue.shutdown(cancel_futures=True)
+        self._farface.close()
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Shared = Annotated[Context, Depends(_context)]
+
+
+def _store(context: Shared) -> Iterator[Store]:
+    with Store(context.settings.data) as store:
+        yield store
+
+
+Stored = Annotated[Store, Depends(_store)]

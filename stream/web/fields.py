@@ -1,0 +1,27 @@
+"""The kinds of input and output that several routes share, with their limits."""
+
+from typing import Annotated
+
+from fastapi import Path, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from stream.storage.people import LONGEST_NAME
+
+MOST_UPLOAD_BYTES = 50_000_000  # in one request; holds any phone's photo
+LARGEST_NUMBER = 2**53 - 1  # that JavaScript holds exactly
+
+Number = Annotated[int, Field(ge=1, le=LARGEST_NUMBER)]
+NumberInPath = Annotated[int, Path(ge=1, le=LARGEST_NUMBER)]
+Limit = Annotated[int, Query(ge=1, le=200, description="The most entries in a page.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Named(Body):
+    name: Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
+
+
+class Jpeg(Response):
+    media_type = "image/jpeg"

@@ -1,0 +1,139 @@
+"""The timeline of sightings, and users' reviews of them."""
+
+import math
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import StreamingResponse
+from pydantic import AwareDatetime, BaseModel, Field
+
+from stream.api import Farface
+from stream.storage import Store
+from stream.storage.timeline import Entry, Filter, Review, Timeline
+from stream.web.context import Shared, Stored
+from stream.web.export import as_csv
+from stream.web.fields import Body, Jpeg, Limit, Named, Number
+from stream.web.routes.people import find_person
+
+CURSOR = r"^-?[0-9]{1,16}(\.[0-9]{1,30})?(e-[0-9]{1,3})?_[0-9]{1,18}$"  # a Place
+
+router = APIRouter(prefix="/sightings", tags=["sightings"])
+
+
+class Sighting(BaseModel):
+    """A `sighting` event as it stands after any review."""
+
+    id: str
+    camera: str
+    track: str
+    person: str | None
+    person_id: int | None
+    named: str | None = Field(description="Whom the recognizer named, before any review.")
+    named_id: int | None
+    review: Review | None
+    score: float = Field(description="The recognizer's confidence in its own answer. A review does not change it.")
+    reason: str | None = Field(description="Why there is no name.")
+    start: str
+    end: str
+    frame: int
+    box: tuple[int, int, int, int]
+    offset: float | None
+    file: str | None
+    has_picture: bool = Field(description="False once the best shot has expired.")
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Sighting":
+        return cls.model_validate(msgspec.structs.asdict(entry.event) | vars(entry))
+
+
+class SightingPage(BaseModel):
+    items: list[Sighting]
+    next: str | None
+
+
+class Verdict(Body):
+    person_id: Annotated[Number | None, Field(strict=True, description="Who it was; null for not the person named.")]
+
+
+class Csv(StreamingResponse):
+    media_type = "text/csv"
+
+
+async def _filter(
+    person_id: Annotated[Number | None, Query()] = None,
+    unnamed: Annotated[bool, Query(description="Only strangers and unusable faces.")] = False,
+    camera: str | None = None,
+    since: Annotated[AwareDatetime | None, Query(description="Started at or after this time.")] = None,
+    until: Annotated[AwareDatetime | None, Query(description="Started before this time.")] = None,
+) -> Filter:
+    return Filter(
+        person_id, unnamed, camera, since.timestamp() if since else -math.inf, until.timestamp() if until else math.inf
+    )
+
+
+Wanted = Annotated[Filter, Depends(_filter)]
+
+
+@router.get("")
+def list_sightings(
+    store: Stored,
+    wanted: Wanted,
+    limit: Limit = 50,
+    cursor: Annotated[str | None, Query(pattern=CURSOR, description="`next` from the page before.")] = None,
+) -> SightingPage:
+    """Sightings, newest first."""
+    start, _, seq = (cursor or "").partition("_")
+    found = Timeline(store.database).page(wanted, limit + 1, (float(start), int(seq)) if cursor else None)
+    following = "{!r}_{}".format(*found[limit - 1].place) if len(found) > limit else None
+    return SightingPage(items=[Sighting.of(entry) for entry in found[:limit]], next=following)
+
+
+@router.get(".csv", response_class=Csv)
+def export_sightings(store: Stored, wanted: Wanted) -> Csv:
+    """Every sighting that passes the filters. Text that a spreadsheet would run as a formula gets a leading '."""
+    rows = as_csv(Timeline(store.database).pages(wanted))
+    return Csv(rows, headers={"Content-Disposition": 'attachment; filename="sightings.csv"'})
+
+
+@router.get("/{sighting_id}")
+def get_sighting(store: Stored, sighting_id: str) -> Sighting:
+    return _find(store, sighting_id)
+
+
+@router.get("/{sighting_id}/picture", response_class=Jpeg)
+def get_picture(store: Stored, sighting_id: str) -> Jpeg:
+    """The visit's best shot."""
+    return Jpeg(store.sightings.best_shot(sighting_id)[0])
+
+
+@router.put("/{sighting_id}/review")
+def review(store: Stored, sighting_id: str, verdict: Verdict) -> Sighting:
+    """Confirm, correct or reject the name. The camera learns from it at once."""
+    with store.database.transaction():
+        person_id = verdict.person_id and find_person(store, verdict.person_id).id
+        store.sightings.review(sighting_id, person_id)
+    return _find(store, sighting_id)
+
+
+@router.delete("/{sighting_id}/review")
+def undo_review(store: Stored, sighting_id: str) -> Sighting:
+    """Go back to the recognizer's own answer."""
+    if _find(store, sighting_id).review:
+        store.sightings.undo_review(sighting_id)
+    return _find(store, sighting_id)
+
+
+@router.post("/{sighting_id}/enrolment")
+async def enroll_sighting(context: Shared, sighting_id: str, body: Named) -> Sighting:
+    """Enrol the best shot under a new or known name, if it is large and sharp enough."""
+
+    def enroll(farface: Farface) -> Sighting:
+        farface.enroll_sighting(body.name, sighting_id)
+        return _find(farface.store, sighting_id)
+
+    return await context.in_turn(enroll)
+
+
+def _find(store: Store, sighting_id: str) -> Sighting:
+    return Sighting.of(Timeline(store.database).one(sighting_id))

@@ -1,0 +1,101 @@
+// One sighting's card, and the ways to say who it really was.
+import { call, get, photoUrl, shotUrl } from "../api.js";
+import { ask } from "../dialogs.js";
+import { badge, button, face, h, icon, matching, muted } from "../dom.js";
+
+const MOST_CHOICES = 30;
+
+export function sightingCard(first) {
+  const card = h("article", { class: "card sighting" });
+  const render = (sighting) => card.replaceChildren(pictures(sighting), facts(sighting), actions(sighting, change));
+
+  async function change(request) {
+    const changed = await request;
+    if (!changed) return;
+    render(changed);
+    card.querySelector("button").focus({ preventScroll: true });
+  }
+
+  render(first);
+  return card;
+}
+
+const review = (sighting, personId) => call("PUT", `sightings/${sighting.id}/review`, { body: { person_id: personId } });
+
+function pictures(sighting) {
+  const figure = (src, caption, absent) =>
+    h("figure", {}, face(src, caption), (src || absent) && h("figcaption", {}, src ? caption : absent));
+  const enrolled = sighting.person_id && photoUrl(sighting.person_id);
+  return h("div", { class: "pair" }, figure(shotUrl(sighting), "Seen", "Expired"), figure(enrolled, "Enrolled"));
+}
+
+function facts({ person, named, review, reason, score, camera, start, box }) {
+  const title = person ?? (named ? `Not ${named}` : reason === "stranger" ? "Stranger" : "Not named");
+  const sureness = person ? `${Math.floor(100 * score)}%` : reason !== "stranger" && reason;
+  const time = h("time", { datetime: start }, new Date(start).toLocaleTimeString());
+  return h(
+    "div",
+    {},
+    h(
+      "div",
+      { class: "spread" },
+      h("h3", { class: !person && "unnamed" }, title),
+      review ? badge(review) : sureness && badge(sureness, ""),
+    ),
+    muted(h("bdi", {}, camera), " · ", time, ` · ${box[2]}\u00a0px`),
+    review === "corrected" && named && muted(`Was named ${named}`),
+  );
+}
+
+function actions(sighting, change) {
+  const action = (label, request, properties) => button(label, () => change(request()), properties);
+  const undo = () => call("DELETE", `sightings/${sighting.id}/review`);
+  const name = action("Who is this?", () => choosePerson(sighting));
+  if (sighting.review) return h("div", { class: "row" }, action("Undo", undo), !sighting.person && name);
+  if (!sighting.person) return h("div", { class: "row" }, name);
+  return h(
+    "div",
+    { class: "row" },
+    action([icon("yes"), "Confirm"], () => review(sighting, sighting.person_id)),
+    action("Change…", () => choosePerson(sighting)),
+    action([icon("no"), "Not this person"], () => review(sighting, null)),
+  );
+}
+
+async function choosePerson(sighting) {
+  const people = await get("people");
+  const search = h("input", { type: "search", maxlength: 200, autocomplete: "off", oninput: offer, onkeydown });
+  const choices = h("div", { class: "choices" });
+  const choice = (value, picture, text) => h("button", { class: "quiet", value }, face(picture), text);
+
+  function offer() {
+    const typed = search.value.trim();
+    const found = matching(people, typed);
+    const isNew = typed && sighting.has_picture && !found.some((person) => person.name === typed);
+    choices.replaceChildren(
+      ...found.slice(0, MOST_CHOICES).map(({ id, name }) => choice(id, photoUrl(id), name)),
+      isNew ? choice("", shotUrl(sighting), `Enrol as a new person: ${typed}`) : "",
+    );
+  }
+
+  // Enter would pick the first match unseen, and "Ann" matches "Joanna".
+  function onkeydown(event) {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    choices.querySelector("button")?.focus();
+  }
+
+  offer();
+  return ask({
+    title: "Who is this?",
+    content: [
+      h("div", { class: "subject centred" }, face(shotUrl(sighting), "Seen")),
+      h("label", {}, "Find a person, or type a new name", search),
+      choices,
+    ],
+    act: ({ value }) =>
+      value
+        ? review(sighting, Number(value))
+        : call("POST", `sightings/${sighting.id}/enrolment`, { body: { name: search.value } }),
+  });
+}
