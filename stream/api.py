@@ -26,6 +26,7 @@ from stream.pipeline.inline import watch_inline
 from stream.sources.feeds import resolve
 from stream.storage import Store
 from stream.storage.people import Person, clean_name
+from stream.storage.retention import expiring
 
 __all__ = ["Enrolment", "Event", "Farface", "InputError", "Match", "Person", "Progress"]
 
@@ -138,7 +139,7 @@ class Farface:
         self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
     ) -> Iterator[Event]:
         """Yield the events of a video, folder or camera, and store its sightings, all in this process."""
-        with tempfile.TemporaryDirectory(prefix="farface-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="farface-") as scratch, expiring(self.settings):
             feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch))
             self.prepare()
             books = Books(self.store, self.profile.fingerprint)

@@ -5,7 +5,8 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
 
 import msgspec
 import msgspec.inspect
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
     from recognizer.profiles import Profile
 
 MOST_CONFIG_BYTES = 1_000_000
-ADDRESS = re.compile(r"(?P<scheme>\w+)://(?:(?P<login>.*)@)?(?P<place>[^@]*)", re.DOTALL)
+LONGEST_CAMERA_NAME = 200
+# A typed password may hold any character, so the login reaches to the last @, unless a host and a path come first.
+ADDRESS = re.compile(
+    r"(?P<scheme>\w+)://(?:(?![\w.-]+/|[\d.]+:\d+/|[\w.-]+:(?:80|443|554|8080|8554)/)(?P<login>.*)@)?(?P<place>.*)",
+    re.DOTALL,
+)
 
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Polygon = Annotated[list[tuple[Fraction, Fraction]], Meta(min_length=3, max_length=100)]
@@ -28,7 +34,8 @@ Count = Annotated[int, Meta(ge=0, le=256)]
 
 
 class Section(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    pass
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(...)"  # an address or a password must not reach a log through a traceback
 
 
 class Camera(Section, kw_only=True):
@@ -41,9 +48,6 @@ class Camera(Section, kw_only=True):
     fps: Annotated[float, Meta(gt=0, le=1000)] = 30  # of a folder of frames, which states none
     zones: list[Polygon] = []
     masks: list[Polygon] = []
-
-    def __repr__(self) -> str:
-        return "Camera(...)"  # a source or password must not reach a log through a traceback
 
 
 class Workers(Section, kw_only=True):
@@ -70,11 +74,29 @@ class Mqtt(Section, kw_only=True):
     topic: str = "farface"
     discovery_prefix: str = "homeassistant"
 
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[\w.-]+|[\da-fA-F:.]+", self.host) or self.host.count(":") == 1:
+            raise ValueError("host must be a bare name or address, with no mqtt://, login or port")
+        for key, topic in (("topic", self.topic), ("discovery_prefix", self.discovery_prefix)):
+            if not re.fullmatch(r"[^$/+#][^+#]{0,199}(?<!/)", topic) or not topic.isprintable():
+                raise ValueError(f"{key} must be a short topic without + or #, and without $ or / at its ends")
+        if self.username is None and (self.password or self.password_env):
+            raise ValueError("a password needs a username")
+
 
 class Webhook(Section, kw_only=True):
     url: str
     secret: str | None = None
     secret_env: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            url = urlsplit(self.url)
+            valid = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.hostname or "") and url.port != 0
+        except ValueError:  # whose message would quote the address
+            valid = False
+        if not valid:
+            raise ValueError("url must be like https://host/path, with any password in it percent-encoded")
 
 
 class Console(Section, kw_only=True):
@@ -108,6 +130,12 @@ class Settings(Section, kw_only=True):
     webhooks: list[Webhook] = []
     console: Console = field(default_factory=Console)
     monitoring: Monitoring = field(default_factory=Monitoring)
+
+    def __post_init__(self) -> None:
+        if not all(0 < len(name) <= LONGEST_CAMERA_NAME for name in self.cameras):
+            raise ValueError(f"cameras: a name needs 1 to {LONGEST_CAMERA_NAME} characters")
+        if len({webhook.url for webhook in self.webhooks}) < len(self.webhooks):
+            raise ValueError("webhooks: two have the same url")
 
     def parts(self) -> "Profile":
         """The detector, features and prior that these settings choose."""
@@ -155,15 +183,18 @@ def secret(value: str | None, variable: str | None) -> str | None:
     """A password or key, given either in place or as the name of an environment variable."""
     if variable is None:
         return value
-    if variable not in os.environ:
-        raise InputError(f"the environment variable {variable}, which the config names, is not set")
+    if not os.environ.get(variable):
+        if re.fullmatch("[A-Z_][A-Z0-9_]*", variable):
+            raise InputError(f"the environment variable {variable}, which the config names, is not set")
+        # It may be the secret itself, typed under the wrong key.
+        raise InputError("password_env or secret_env must be the name of an environment variable that is set")
     return os.environ[variable]
 
 
 def _path(base: Path, text: object) -> Path:
     if not isinstance(text, str | Path):
         raise TypeError("Expected a path")
-    return (base / Path(text).expanduser()).absolute()
+    return (base / os.path.expanduser(text)).absolute()  # noqa: PTH111 (pathlib's raises on a file named ~x)
 
 
 def _read_table(path: Path) -> dict[str, Any]:
@@ -205,6 +236,8 @@ def _refuse_unknown_keys(value: object, kind: msgspec.inspect.Type, where: str) 
 
 def _name_the_key(message: str, table: dict[str, Any]) -> str:
     problem, _, path = message.partition(" - at `$.")
+    if problem.startswith("Invalid enum value"):  # name the choices, not the value
+        problem = f"Expected one of {', '.join(_choices(path.rstrip('`').rpartition('.')[2]))}"
     if path.startswith("cameras[...]"):  # msgspec leaves out the keys of a table, so find the camera at fault
         for name, camera in table["cameras"].items():
             try:
@@ -213,3 +246,10 @@ def _name_the_key(message: str, table: dict[str, Any]) -> str:
                 path = path.replace("[...]", f".{name}", 1)
                 break
     return f"{path.rstrip('`')}: {problem}" if path else problem
+
+
+def _choices(key: str) -> tuple[str, ...]:
+    kinds = {
+        entry.name: entry.type for section in Section.__subclasses__() for entry in msgspec.structs.fields(section)
+    }
+    return get_args(kinds[key])

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 
 from recognizer.errors import InputError
-from stream.cli import demo, evaluate, people, run
+from stream.cli import demo, evaluate, people, run, serve, upkeep
 from stream.threads import LIBRARY_THREADS
 
 app = App(
@@ -24,9 +24,13 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     people.forget,
     people.identify,
     run.run,
+    serve.serve,
     run.cameras,
     run.worker,
     run.keys,
+    upkeep.doctor,
+    upkeep.backup,
+    upkeep.restore,
     evaluate.evaluate,
     evaluate.train,
 )

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Self
 
+from stream.storage.backlog import Backlog
 from stream.storage.cameras import Cameras
+from stream.storage.cursors import Cursors
 from stream.storage.database import Database
 from stream.storage.people import People
 from stream.storage.sightings import Sightings
@@ -17,8 +19,11 @@ class Store:
         self.people = People(self.database)
         self.sightings = Sightings(self.database)
         self.cameras = Cameras(self.database)
+        self.cursors = Cursors(self.database)
+        self.backlog = Backlog(self.database, self.people, self.sightings)
 
     def close(self) -> None:
+        self.backlog.close()
         self.database.close()
 
     def __enter__(self) -> Self:

@@ -53,6 +53,9 @@ class People:
     def names(self) -> dict[int, str]:
         return dict(self._db.execute("SELECT id, name FROM people"))
 
+    def has(self, name: str | None) -> bool:
+        return bool(self._db.value("SELECT 1 FROM people WHERE name = ?", name))
+
     def id_of(self, name: str) -> int:
         name = clean_name(name)
         if found := self._db.value("SELECT id FROM people WHERE name = ?", name):
@@ -127,4 +130,5 @@ class People:
                 raise NoSuchPerson("no such person")
             self._db.execute("DELETE FROM learnt")  # any camera's SVMs may have seen their templates
             self._db.changed("erased", person_id)
+        self._db.rewrite()
         self._db.scrub()

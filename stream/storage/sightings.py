@@ -59,7 +59,7 @@ class Sightings:
         """The number of the newest sighting ever stored. It never falls."""
         return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'sightings'") or 0)
 
-    def add(self, event: Event, person_id: int | None, face: SeenFace) -> None:
+    def add(self, event: Event, person_id: int | None, face: SeenFace | None) -> None:
         row = (
             *(event.id, event.camera, event.track, person_id, person_id, event.score, event.reason, event.frame),
             *(json.dumps(event.box), seconds(event.start), seconds(event.end), event.offset, event.file, time.time()),
@@ -70,7 +70,7 @@ class Sightings:
                 " RETURNING seq",
                 *row,
             )
-            if seq:
+            if seq and face:
                 memory = event.camera if face.remembered else None
                 values = (seq, face.likely_id, memory, face.fingerprint, pack(face.evidence), face.crop)
                 self._db.execute("INSERT INTO faces VALUES (?, ?, ?, ?, ?, ?)", *values)

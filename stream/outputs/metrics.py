@@ -1,0 +1,137 @@
+"""Prometheus metrics at /metrics and a health check at /healthz. Neither holds any person's name."""
+
+import shutil
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import ThreadingTCPServer
+
+import msgspec
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from recognizer.errors import InputError
+from stream.config import Settings
+from stream.monitor import Monitor
+from stream.outputs.delivery import Courier
+from stream.storage.database import LOW_DISK_BYTES
+
+STALLED_SECONDS = 60  # longer than the hub may wait for the database
+COUNTERS = {
+    "identified": "Tracks that were named.",
+    "sighting": "Visits that have ended.",
+    "worker_restarts": "Workers that were replaced.",
+    "malformed_messages": "Messages from workers that were dropped.",
+}
+
+
+@dataclass(frozen=True)
+class Vitals:
+    monitor: Monitor
+    couriers: Sequence[Courier]
+    data: Path
+
+    def collect(self) -> Iterator[Metric]:
+        cameras = self.monitor.cameras.items()
+        outputs = [(courier.output.label, courier) for courier in self.couriers]
+        yield _gauge("camera_up", "1 while frames arrive.", {name: h.state == "running" for name, h in cameras})
+        yield _gauge("camera_frame_age_seconds", "Delay of the latest searched frame.", {n: h.age for n, h in cameras})
+        yield _counter("camera_frames", "Frames read.", {name: health.frames for name, health in cameras})
+        yield _counter("camera_shed", "Frames passed over to keep up.", {name: health.shed for name, health in cameras})
+        yield _counter("camera_damaged", "Packets that were unreadable.", {name: h.damaged for name, h in cameras})
+        yield _counter("camera_reconnects", "Attempts to connect again.", {name: h.reconnects for name, h in cameras})
+        yield _gauge("role_workers", "Workers that are ready.", self.monitor.workers)
+        yield _gauge("output_up", "1 unless the last attempt failed.", {n: c.problem is None for n, c in outputs})
+        yield _gauge("output_waiting", "Sightings still to deliver.", {name: c.waiting for name, c in outputs})
+        yield _counter("output_delivered", "Events acknowledged.", {name: c.delivered for name, c in outputs})
+        yield _counter("output_failures", "Attempts that failed.", {name: c.failures for name, c in outputs})
+        for name, count in (dict.fromkeys(COUNTERS, 0) | dict(self.monitor.counters)).items():
+            yield CounterMetricFamily(f"farface_{name}", COUNTERS.get(name, name.replace("_", " ")), count)
+        yield GaugeMetricFamily("farface_disk_free_bytes", "Room for the data folder.", self._free_bytes)
+        yield GaugeMetricFamily("farface_loop_age_seconds", "Time since the main loop went round.", self._loop_age)
+
+    def health(self) -> tuple[int, bytes]:
+        """Fail only for what a restart can cure. A dead camera or a full disk is listed, and the rest goes on."""
+        problems = [f"a camera is {h.state}" for h in self.monitor.cameras.values() if h.state in ("offline", "failed")]
+        problems += [f"no {role} is ready" for role, count in self.monitor.workers.items() if not count]
+        problems += [f"{courier.output.label} is failing" for courier in self.couriers if courier.problem]
+        problems += ["the disk is full or nearly full"] if self._free_bytes < LOW_DISK_BYTES else []
+        stalled = self._loop_age > STALLED_SECONDS
+        status = "stalled" if stalled else "degraded" if problems else "ok"
+        return 503 if stalled else 200, msgspec.json.encode({"status": status, "problems": problems})
+
+    @property
+    def _free_bytes(self) -> int:
+        return shutil.disk_usage(self.data).free
+
+    @property
+    def _loop_age(self) -> float:
+        return time.monotonic() - self.monitor.ticked
+
+
+def _gauge(name: str, meaning: str, values: Mapping[str, float]) -> Metric:
+    return _labelled(GaugeMetricFamily, name, meaning, values)
+
+
+def _counter(name: str, meaning: str, values: Mapping[str, float]) -> Metric:
+    return _labelled(CounterMetricFamily, name, meaning, values)
+
+
+def _labelled(
+    kind: type[GaugeMetricFamily | CounterMetricFamily], name: str, meaning: str, values: Mapping[str, float]
+) -> Metric:
+    """The name's first word is its label."""
+    metric = kind(f"farface_{name}", meaning, labels=[name.partition("_")[0]])
+    for label, value in values.items():
+        metric.add_metric([label], value)
+    return metric
+
+
+@contextmanager
+def serving_metrics(settings: Settings, monitor: Monitor, couriers: Sequence[Courier]) -> Iterator[None]:
+    vitals, registry = Vitals(monitor, couriers, settings.data), CollectorRegistry()
+    registry.register(vitals)
+    ProcessCollector(registry=registry)
+    host, port = settings.monitoring.host, settings.monitoring.port or 0
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 5
+
+        def do_GET(self) -> None:
+            match self.path.partition("?")[0]:
+                case "/metrics":
+                    self._answer(CONTENT_TYPE_PLAIN_0_0_4, 200, generate_latest(registry))
+                case "/healthz":
+                    self._answer("application/json", *vitals.health())
+                case _:
+                    self.send_error(404)
+
+        def _answer(self, kind: str, status: int, body: bytes) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    class Server(ThreadingTCPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        allow_reuse_address = daemon_threads = True
+
+    try:
+        server = Server((host, port), Handler)
+    except OSError as error:
+        raise InputError(f"monitoring: cannot listen on {host} port {port} ({error.strerror})") from None
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()

@@ -1,0 +1,112 @@
+"""Backups: a ZIP file of the database and the trained priors, whose checksums show any damage."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from recognizer.errors import InputError
+from stream.storage.database import FILE, Database, lock_folder
+
+PRIORS = ("prior-neural.npz", "prior-classic.npz")
+
+
+def back_up(data: Path, target: Path) -> None:
+    """Write the state of one moment, even while a pipeline runs. An earlier backup is replaced in one step."""
+    if not (data / FILE).is_file():
+        raise InputError(f"{data}: holds no farface data")
+    if target.resolve().is_relative_to(data.resolve()):
+        raise InputError(f"{target}: is in the data folder, where it would be lost with the data")
+    if not target.parent.is_dir():
+        raise InputError(f"{target}: its folder does not exist")
+    if target.exists() and not _is_backup(target):
+        raise InputError(f"{target}: exists and is not a farface backup; choose another name")
+    with tempfile.TemporaryDirectory(prefix=".farface-", dir=target.parent) as scratch:
+        snapshot, draft = Path(scratch, FILE), Path(scratch, "draft")
+        with closing(Database(data)) as database, closing(sqlite3.connect(snapshot)) as copy:
+            database.connection.backup(copy)
+        _check(snapshot.parent, str(data / FILE))  # a damaged copy must not replace a good backup
+        draft.touch(mode=0o600)
+        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+            for file in (snapshot, *(data / name for name in PRIORS if (data / name).is_file())):
+                archive.write(file, file.name)
+        _move(draft, target)
+
+
+def restore(source: Path, data: Path, replace: bool = False) -> None:
+    """Make the data folder what the backup holds. Nothing changes unless all of the backup is sound."""
+    source.stat()
+    if not _is_backup(source):
+        raise InputError(f"{source}: not a farface backup, or cut short")
+    if not replace and _holds_data(data):
+        raise InputError(f"{data} holds data, which restoring would erase; back it up, then add --replace")
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = lock_folder(data, alone=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".restoring-", dir=data) as scratch:
+            names = _unpack(source, Path(scratch))
+            _check(Path(scratch), str(source))
+            for name in {f"{FILE}-wal", f"{FILE}-shm", *PRIORS} - {*names}:
+                (data / name).unlink(missing_ok=True)
+            for name in names:
+                _move(Path(scratch, name), data / name)
+    finally:
+        os.close(lock)
+
+
+def _is_backup(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return FILE in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def _holds_data(data: Path) -> bool:
+    if any((data / name).exists() for name in PRIORS):
+        return True
+    if not (data / FILE).exists():
+        return False
+    try:
+        with closing(Database(data)) as database:
+            tables = ("people", "sightings", "areas")
+            return any(database.value(f"SELECT EXISTS (SELECT 1 FROM {table})") for table in tables)
+    except (InputError, sqlite3.DatabaseError):  # unreadable here, but it may still be worth something
+        return True
+
+
+def _unpack(source: Path, folder: Path) -> list[str]:
+    with zipfile.ZipFile(source) as archive:
+        members = [member for member in archive.infolist() if member.filename in (FILE, *PRIORS)]
+        if len(members) != len(archive.infolist()):
+            raise InputError(f"{source}: is damaged, or holds files that this version of farface does not know")
+        if (size := sum(member.file_size for member in members)) > shutil.disk_usage(folder).free:
+            raise InputError(f"{source}: needs {size / 1e6:.0f} MB, more than is free in {folder.parent}")
+        try:
+            for member in members:
+                Path(archive.extract(member, folder)).chmod(0o600)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+            raise InputError(f"{source}: is damaged") from None
+    return [member.filename for member in members]
+
+
+def _check(folder: Path, shown: str) -> None:
+    if not (folder / FILE).stat().st_size:
+        raise InputError(f"{shown}: is damaged")
+    try:
+        with closing(Database(folder)) as database:
+            database.check()
+    except InputError as error:
+        raise InputError(str(error).replace(str(folder / FILE), shown)) from None
+
+
+def _move(file: Path, target: Path) -> None:
+    with file.open("rb") as opened:
+        os.fsync(opened.fileno())
+    file.replace(target)

@@ -1,0 +1,16 @@
+"""How far each output has got in delivering the sightings."""
+
+from stream.storage.database import Database
+
+
+class Cursors:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def get(self, output: str) -> int | None:
+        """The number of the last sighting that the output delivered, or None if the output is new."""
+        seq: int | None = self._db.value("SELECT seq FROM cursors WHERE output = ?", output)
+        return seq
+
+    def set(self, output: str, seq: int) -> None:
+        self._db.execute("REPLACE INTO cursors VALUES (?, ?)", output, seq)
