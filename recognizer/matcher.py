@@ -19,9 +19,10 @@ SAMPLE = 512  # probe rows that `adapt` looks at
 SAME_PERSON = (0.35, 0.55)  # fused cosines between which two probes go from different people to one
 HALF_SHIFT = 5  # people in a domain at which half of its mean is put down to the domain, not to them
 HALF_TRUST = 80  # degrees of freedom at which a within-person scatter counts as much as no scatter
-MOST_TRUST = 0.9
-COMPONENTS = 16  # of the subspaces that are aligned
-TURN = 0.25  # share of the way that the gallery is turned to the probes' subspace
+MOST_TRUST = 0.95  # the rest stays a sphere, so that directions never seen to vary are not amplified
+COMPONENTS = 32  # of the subspaces that are aligned
+FEWEST_TO_TURN = 10  # people in each domain: the subspace of fewer is just those people
+TURN = 0.3  # share of the way that the gallery is turned to the probes' subspace
 
 
 class Scatter(NamedTuple):
@@ -32,6 +33,8 @@ class Scatter(NamedTuple):
 
 
 class Matcher:
+    """`channels` must cover the columns of a row, in order."""
+
     def __init__(self, channels: Sequence[Channel]) -> None:
         self.channels = list(channels)
         self.weights = np.array([channel.weight for channel in channels], np.float32)
@@ -55,11 +58,11 @@ class Matcher:
         self.diversity_ = float(shares.sum())
         trust = _trust_in_mean(self.diversity_)
         gallery = self._people - min(trust, _trust_in_mean(len(self._people))) * self._people.mean(0)
-        if min(self.diversity_, len(gallery)) > COMPONENTS:
-            gallery += TURN * trust * np.hstack([self._turn(visits, c.slice) for c in self.channels])
         sums = [ours + theirs for ours, theirs in zip(self._within.sums, within.sums, strict=True)]
         centre = trust * np.average(visits, 0, shares)
         self._place(gallery, centre, Scatter(sums, self._within.freedom + within.freedom))
+        if min(self.diversity_, len(gallery)) >= FEWEST_TO_TURN:
+            self._turn(self.transform(visits), TURN * trust)
         return self
 
     def transform(self, rows: Array) -> Array:
@@ -96,11 +99,13 @@ class Matcher:
         alike = np.clip((self._weighted(blocks) @ blocks.T - different) / (same - different), 0, 1)
         return np.asarray(1 / np.maximum(alike.sum(1), 1))
 
-    def _turn(self, visits: Array, columns: slice) -> Array:
-        """How Lemma 1 moves each person within the gallery's principal subspace."""
-        people = self._people[:, columns]
-        eda = EDA(COMPONENTS).fit(people[:: 1 + len(people) // SAMPLE], visits[:, columns])
-        return np.asarray((people - eda.source_mean_) @ eda.source_axes_ @ (eda.turned_axes_ - eda.source_axes_).T)
+    def _turn(self, visits: Array, share: float) -> None:
+        """Lemma 1, after whitening: before it, the probes' principal components are pose and light, not people."""
+        for channel in self.channels:
+            people = self.templates_[:, channel.slice]
+            eda = EDA(COMPONENTS).fit(people[:: 1 + len(people) // SAMPLE], visits[:, channel.slice])
+            move = (people - eda.source_mean_) @ eda.source_axes_ @ (eda.turned_axes_ - eda.source_axes_).T
+            people[:] = unit(people + share * move)
 
     def _place(self, gallery: Array, centre: Array, within: Scatter) -> None:
         trust = MOST_TRUST * within.freedom / (within.freedom + HALF_TRUST)
