@@ -201,7 +201,7 @@ def _read_table(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_CONFIG_BYTES:
             raise InputError(f"{path}: larger than {MOST_CONFIG_BYTES // 10**6} MB, so not a config file")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -210,6 +210,7 @@ def _read_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         hint = "; put text with backslashes in 'single quotes'" if re.search(r"hex value|'\\'", str(error)) else ""
+        hint += "; the file holds no-break spaces, as text copied from the web may" if "\xa0" in text else ""
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
 
 

@@ -23,13 +23,14 @@ from stream.outputs.home_assistant import Topics
 from stream.outputs.webhook import WebhookOutput
 from stream.pipeline.messages import Shot
 from stream.sources.feeds import read_feed, resolve
-from stream.sources.frames import Feed, Health
+from stream.sources.frames import Feed, Frame, Health
 from stream.spotting.areas import Areas
 from stream.spotting.spotter import Spotter
 from stream.storage import Store
 from stream.storage.database import FILE, LOW_DISK_BYTES
 
 RELIABLE_WIDTH = 16  # px: below this, names become rare
+FIRST_FRAME_SECONDS = 20  # to connect and wait for a key frame
 MOST_DAMAGED = 0.05  # of frames; joining a stream between key frames costs a few
 
 
@@ -132,15 +133,11 @@ def _areas(data: Path, name: str, camera: Camera) -> Areas:
 def _camera_findings(feed: Feed, spotter: Spotter | None, seconds: float) -> Iterator[Finding]:
     health, size = Health(), None
     widest: dict[int, int] = {}  # by track
-    for frame in read_feed(feed, health, threading.Event()):
-        if frame is None:
-            raise InputError(f"{health.problem}: {_advice(str(health.problem))}")
+    for frame in _first_frames(feed, health, seconds):
         size = size or frame.pixels.bgr().shape[1::-1]
         for shot in spotter.process(frame) if spotter and not frame.is_stale else []:
             if isinstance(shot, Shot):
                 widest[shot.track] = max(widest.get(shot.track, 0), shot.box[2])
-        if frame.time >= seconds:
-            break
     if size is None:
         raise InputError("no frame could be decoded: set the camera to H.264, H.265 or MJPEG")
     yield Finding("ok", feed.camera, f"{health.frames} frames of {size[0]}x{size[1]}")
@@ -149,6 +146,24 @@ def _camera_findings(feed: Feed, spotter: Spotter | None, seconds: float) -> Ite
         yield Finding("FIX", feed.camera, f"{health.damaged} frames were unreadable: {advice}")
     if spotter:
         yield _face_size(feed.camera, list(widest.values()))
+
+
+def _first_frames(feed: Feed, health: Health, seconds: float) -> Iterator[Frame]:
+    stop = threading.Event()
+    limit = threading.Timer(seconds + FIRST_FRAME_SECONDS, stop.set)  # a camera may send what never decodes
+    if feed.kind == "live":
+        limit.start()
+    try:
+        for frame in read_feed(feed, health, stop):
+            if frame is None and health.problem:
+                raise InputError(f"{health.problem}: {_advice(health.problem)}")
+            if frame is None:
+                return
+            yield frame
+            if frame.time >= seconds:
+                return
+    finally:
+        limit.cancel()
 
 
 def _advice(problem: str) -> str:

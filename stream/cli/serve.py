@@ -14,11 +14,12 @@ def serve(*, port: int | None = None, host: str | None = None, common: Common = 
         host: The address to listen on. The default, 127.0.0.1, is reachable from this machine only.
     """
     from stream.logs import configure_logs
+    from stream.storage.retention import expiring
     from stream.web.server import console
 
     given = {key: value for key, value in {"port": port, "host": host}.items() if value is not None}
     settings = common.settings(console=given)
     configure_logs(settings.monitoring)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), console(settings, None):
+    with suppress(KeyboardInterrupt), expiring(settings), console(settings, None):
         signal.pause()

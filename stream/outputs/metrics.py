@@ -27,10 +27,12 @@ COUNTERS = {
     "sighting": "Visits that have ended.",
     "worker_restarts": "Workers that were replaced.",
     "malformed_messages": "Messages from workers that were dropped.",
+    "oversized_messages": "Messages from workers that were too large.",
+    "refused_peers": "Connections without the right key.",
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vitals:
     monitor: Monitor
     couriers: Sequence[Courier]

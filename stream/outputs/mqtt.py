@@ -1,5 +1,6 @@
 """Events over MQTT, and retained messages that are kept equal to who is enrolled and how the cameras are doing."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -26,7 +27,8 @@ class MqttOutput:
     def __init__(self, settings: Mqtt, monitor: Monitor, configured_cameras: Iterable[str] = ()) -> None:
         secret(settings.password, settings.password_env)  # an unset variable stops the run at its start
         self._settings, self._monitor, self._topics = settings, monitor, Topics(settings)
-        self._idle = dict.fromkeys(configured_cameras, "stopped")  # a run on a file must not remove their sensors
+        # A run on a file must not remove the configured cameras' sensors.
+        self._idle = {unicodedata.normalize("NFC", name): "stopped" for name in configured_cameras}
         self._broker: Broker | None = None
         self._held: dict[str, bytes] = {}  # what the broker retains
         self._people: dict[str, str] = {}  # topics, by name
