@@ -11,13 +11,14 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from recognizer.errors import InputError
+from stream.storage.database import BUSY_SECONDS
 from stream.web import problems
 from stream.web.context import Context, Shared
 from stream.web.guard import STATIC, Guard
 from stream.web.routes import audit, cameras, events, identify, people, session, sightings
 
 MOST_JSON_BYTES = 256_000
-STALE_SECONDS = 10  # twenty of the hub's ticks
+STALE_SECONDS = 2 * BUSY_SECONDS  # the hub may rightly wait that long for the database, but not twice over
 
 pages = APIRouter(include_in_schema=False)
 

@@ -20,7 +20,8 @@ Result = TypeVar("Result")
 class Context:
     def __init__(self, settings: Settings, monitor: Monitor | None) -> None:
         self.settings, self.monitor = settings, monitor
-        Store(settings.data).close()  # makes the data folder, or says why it can't be used
+        # While one connection stays open, SQLite does not rebuild its log for each request.
+        self._held = Store(settings.data)
         self.access = Access(settings.data)
         self.cookie = f"farface-{settings.console.port}"  # browsers share cookies between the ports of a host
         self.stopping = threading.Event()
@@ -35,6 +36,7 @@ class Context:
     def close(self) -> None:
         self._queue.shutdown(cancel_futures=True)
         self._farface.close()
+        self._held.close()
 
 
 async def _context(request: Request) -> Context:

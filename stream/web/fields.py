@@ -12,6 +12,8 @@ LARGEST_NUMBER = 2**53 - 1  # that JavaScript holds exactly
 
 Number = Annotated[int, Field(ge=1, le=LARGEST_NUMBER)]
 NumberInPath = Annotated[int, Path(ge=1, le=LARGEST_NUMBER)]
+# Lists and not tuples, which many OpenAPI tools cannot read.
+Box = Annotated[list[int], Field(min_length=4, max_length=4, description="x, y, width and height in pixels.")]
 Limit = Annotated[int, Query(ge=1, le=200, description="The most entries in a page.")]
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from recognizer.identity.records import Summary
 from stream.storage import Store
 from stream.storage.timeline import Timeline
 from stream.web.context import Context, Shared, Stored
@@ -15,7 +14,8 @@ from stream.web.fields import Body
 MOST_AREAS = 32  # of each kind, on one camera
 
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
-Polygon = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3, max_length=100)]
+Corner = Annotated[list[Fraction], Field(min_length=2, max_length=2)]
+Polygon = Annotated[list[Corner], Field(min_length=3, max_length=100)]
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
@@ -38,12 +38,21 @@ class Live(BaseModel, from_attributes=True):
     height: int
 
 
+class Learnt(BaseModel, from_attributes=True):
+    visits: int = Field(description="In the camera's memory.")
+    faces: int = Field(description="About how many different people those visits show.")
+    updates: int = Field(description="Pairs that the target SVMs have learnt from.")
+    rollbacks: int
+    drifts: int
+    weights: list[list[float]] = Field(description="Each row is a visit's number, then each view's target weight.")
+
+
 class Camera(BaseModel):
     name: str
     live: Live | None = Field(description="Null unless this process is watching the camera.")
     zones: list[Polygon]
     masks: list[Polygon]
-    learnt: Summary | None
+    learnt: Learnt | None
 
 
 class Face(BaseModel):
@@ -75,8 +84,8 @@ def list_cameras(context: Shared, store: Stored) -> list[Camera]:
     for name in sorted({*_names(context, store), *learnt}):
         configured = context.settings.cameras.get(name)
         zones, masks = store.cameras.areas(name) or ((configured.zones, configured.masks) if configured else ([], []))
-        live = Live.model_validate(running[name]) if name in running else None
-        cameras.append(Camera(name=name, live=live, zones=zones, masks=masks, learnt=learnt.get(name)))
+        parts = {"name": name, "live": running.get(name), "zones": zones, "masks": masks, "learnt": learnt.get(name)}
+        cameras.append(Camera.model_validate(parts))
     return cameras
 
 
@@ -103,7 +112,8 @@ async def get_view(
 @router.put("/areas")
 def set_areas(store: Stored, camera: Known, areas: Areas) -> Areas:
     """Replace the camera's zones and masks, including those in the config."""
-    store.cameras.set_areas(camera, areas.zones, areas.masks)
+    zones, masks = ([[(x, y) for x, y in polygon] for polygon in kind] for kind in (areas.zones, areas.masks))
+    store.cameras.set_areas(camera, zones, masks)
     return areas
 
 

@@ -13,7 +13,7 @@ from stream.storage import Store
 from stream.storage.timeline import Entry, Filter, Review, Timeline
 from stream.web.context import Shared, Stored
 from stream.web.export import as_csv
-from stream.web.fields import Body, Jpeg, Limit, Named, Number
+from stream.web.fields import Body, Box, Jpeg, Limit, Named, Number
 from stream.web.routes.people import find_person
 
 CURSOR = r"^-?[0-9]{1,16}(\.[0-9]{1,30})?(e-[0-9]{1,3})?_[0-9]{1,18}$"  # a Place
@@ -37,7 +37,7 @@ class Sighting(BaseModel):
     start: str
     end: str
     frame: int
-    box: tuple[int, int, int, int]
+    box: Box
     offset: float | None
     file: str | None
     has_picture: bool = Field(description="False once the best shot has expired.")

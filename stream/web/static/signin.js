@@ -22,6 +22,6 @@ form.addEventListener("submit", async (event) => {
 });
 
 // A link from another site arrives without the cookie, though the browser may hold one.
-if (document.referrer && new URL(document.referrer).origin !== location.origin) {
-  if ((await fetch("/api/session", { method: "POST" })).ok) location.replace(`/?${location.hash}`);
+if (location.pathname === "/" && (await fetch("/api/session", { method: "POST" })).ok) {
+  location.replace(`/?${location.search ? "" : "signed-in"}${location.hash}`); // a new address, or nothing would load
 }

@@ -5,7 +5,7 @@ import { AreaEditor } from "./areas.js";
 
 const PICTURE_MILLISECONDS = 100;
 const STATE_MILLISECONDS = 1000;
-const RATE_SAMPLES = 6; // counts arrive twice a second, so a shorter span would make the rate jump about
+const RATE_SAMPLES = 15; // counts arrive twice a second, so a shorter span would make the rate jump about
 const NOTICES = { connecting: "Connecting…", offline: "Offline", finished: "The video has ended", failed: "Failed" };
 
 export default async function show(root, signal) {

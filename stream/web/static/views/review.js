@@ -42,13 +42,15 @@ function facts({ person, named, review, reason, score, camera, start, box }) {
       h("h3", { class: !person && "unnamed" }, title),
       review ? badge(review) : sureness && badge(sureness, ""),
     ),
-    muted(h("bdi", {}, camera), " · ", time, ` · ${box[2]}\u00a0px`),
+    muted(camera),
+    muted(time, ` · ${box[2]}\u00a0px`),
     review === "corrected" && named && muted(`Was named ${named}`),
   );
 }
 
 function actions(sighting, change) {
-  const action = (label, request, properties) => button(label, () => change(request()), properties);
+  // The second half of a double click would land on Undo.
+  const action = (label, request) => button(label, (event) => event.detail < 2 && change(request()));
   const undo = () => call("DELETE", `sightings/${sighting.id}/review`);
   const name = action("Who is this?", () => choosePerson(sighting));
   if (sighting.review) return h("div", { class: "row" }, action("Undo", undo), !sighting.person && name);

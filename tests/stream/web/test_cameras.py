@@ -1,0 +1,45 @@
+import base64
+
+from recognizer.identity.records import Lesson, Summary
+from stream.monitor import View
+from stream.pipeline.messages import Picture
+from stream.sources.frames import Health
+
+TRIANGLE = [[0, 0], [1, 0], [0.5, 1]]
+
+
+def test_pictures_are_asked_for_only_by_watching(live):
+    live.monitor.cameras = {"../a/#": Health(state="running", frames=7)}
+    assert live.get("cameras")[0]["live"]["frames"] == 7
+    assert live.monitor.watched() == []
+    assert live.api.get("/api/cameras/view", params={"camera": "../a/#"}).status_code == 204
+    assert live.monitor.watched() == ["../a/#"]
+    live.monitor.show("../a/#", View(Picture(0.1, b"jpeg", 0.5, {1: (10, 20, 30, 40), 2: (0, 0, 2, 2)}), {1: "Ada"}))
+    view = live.get("cameras/view", camera="../a/#")
+    assert base64.b64decode(view["jpeg"]) == b"jpeg"
+    assert view["faces"] == [{"person": "Ada", "box": [5, 10, 15, 20]}, {"person": None, "box": [0, 0, 1, 1]}]
+    assert live.api.get("/api/cameras/view", params={"camera": "../a/#", "seen": view["time"]}).status_code == 204
+
+
+def test_drawn_areas_replace_the_configured_ones_and_no_password_shows(serve):
+    site = serve(cameras={"door": {"source": "rtsp://me:hunter2@127.0.0.1/", "zones": [TRIANGLE]}})
+    assert site.get("cameras") == [{"name": "door", "live": None, "zones": [TRIANGLE], "masks": [], "learnt": None}]
+
+    def draw(camera, mask):
+        return site.api.put("/api/cameras/areas", params={"camera": camera}, json={"zones": [], "masks": [mask]})
+
+    refused = [draw("gate", TRIANGLE), draw("door", TRIANGLE[:2]), draw("door", [*TRIANGLE, [2, 0]])]
+    assert [reply.status_code for reply in refused] == [404, 422, 422]
+    draw("door", TRIANGLE).raise_for_status()
+    assert site.store.cameras.areas("door") == ([], [TRIANGLE])
+    assert site.get("cameras")[0]["zones"] == []
+
+
+def test_reset_drops_one_cameras_learning_and_keeps_its_sightings(site):
+    for camera in ("door", "gate"):
+        site.see(1, camera)
+        site.store.cameras.save(camera, site.fingerprint, Lesson(True, [], {}, Summary(weights=[(1, 0.5, 0.25)])))
+    assert site.api.delete("/api/cameras/learnt", params={"camera": "door"}).status_code == 204
+    door, gate = site.get("cameras")
+    assert door["learnt"] is None and gate["learnt"]["weights"] == [[1, 0.5, 0.25]]
+    assert len(site.get("sightings")["items"]) == 2
