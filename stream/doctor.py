@@ -149,7 +149,7 @@ def _camera_findings(feed: Feed, spotter: Spotter | None, seconds: float) -> Ite
 
 
 def _first_frames(feed: Feed, health: Health, seconds: float) -> Iterator[Frame]:
-    stop = threading.Event()
+    stop, end = threading.Event(), None
     limit = threading.Timer(seconds + FIRST_FRAME_SECONDS, stop.set)  # a camera may send what never decodes
     if feed.kind == "live":
         limit.start()
@@ -160,7 +160,8 @@ def _first_frames(feed: Feed, health: Health, seconds: float) -> Iterator[Frame]
             if frame is None:
                 return
             yield frame
-            if frame.time >= seconds:
+            end = end or frame.time + seconds
+            if frame.time >= end:
                 return
     finally:
         limit.cancel()
