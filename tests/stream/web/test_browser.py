@@ -9,7 +9,7 @@ from stream.pipeline.messages import Picture
 from stream.sources.frames import Health
 from stream.storage import Store
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="module")

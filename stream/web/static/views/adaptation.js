@@ -38,7 +38,7 @@ function card({ name, learnt }, reload) {
     { class: "card padded stack" },
     h("div", { class: "spread" }, h("h2", {}, name), resetter),
     h("dl", { class: "figures" }, figures),
-    h("div", {}, h("h3", {}, "Ensemble weights"), muted("How far each view trusts what it learnt here over what it came with.")),
+    h("div", {}, h("h3", {}, "Ensemble weights"), muted("How much each view trusts what it learnt here.")),
     learnt.weights.length > 1 ? chart(learnt.weights) : muted("The chart appears after a few more visits."),
   );
 }
