@@ -17,6 +17,7 @@ import PIL.ImageFont
 from recognizer.errors import InputError
 from stream.events import Event
 from stream.pipeline.messages import Picture
+from stream.threads import usable_cores
 
 MOST_WAITING = 240  # pictures held back, so that a name can be drawn from its track's first frame
 NAMED, UNNAMED = "#2ecc71", "#c8c8c8"
@@ -35,8 +36,7 @@ class AnnotatedVideo:
         self._stream: av.VideoStream | None = None
         self._waiting: deque[Picture] = deque()
         self._names: dict[int, str | None] = {}
-        self._stamp = -1
-        self._last_time = 0.0
+        self._stamp = self._origin = 0
 
     def add(self, picture: Picture) -> None:
         self._waiting.append(picture)
@@ -64,13 +64,17 @@ class AnnotatedVideo:
     def _write(self, picture: Picture) -> None:
         image = PIL.Image.open(io.BytesIO(picture.jpeg)).convert("RGB")
         self._draw(image, picture)
+        ticks = round(picture.time * TICKS)
         if self._stream is None:
             self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "22"})
             self._stream.width, self._stream.height = (side + side % 2 for side in image.size)
             self._stream.codec_context.time_base = Fraction(1, TICKS)
+            self._stream.thread_count = usable_cores()
+            self._stamp, self._origin = -1, ticks
         frame = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call]
-        self._stamp += max(round(picture.time * TICKS) - round(self._last_time * TICKS), 1)
-        frame.pts, frame.time_base, self._last_time = self._stamp, Fraction(1, TICKS), picture.time
+        self._origin = min(self._origin, ticks - self._stamp - 1)  # a new detector's clock may be behind the last's
+        self._stamp = ticks - self._origin
+        frame.pts, frame.time_base = self._stamp, Fraction(1, TICKS)
         self._container.mux(self._stream.encode(frame))
 
     def _draw(self, image: PIL.Image.Image, picture: Picture) -> None:

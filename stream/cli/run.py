@@ -14,6 +14,7 @@ from stream.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from stream.config import Camera, Settings
+    from stream.monitor import Monitor
 
 
 def run(
@@ -37,16 +38,18 @@ def run(
         events: Write events to this file instead of standard output.
         annotate: Write a copy of the video with names on it.
         no_adapt: Neither learn nor use anything about a camera.
-        camera: The camera that the sources are from. By default each is named for its file or address.
+        camera: The one camera that the sources are from, played in turn. By default each is a camera of its own.
         realtime: Play files at their own speed, as a camera would.
         workers: How many of each kind of worker to start.
         false_name_rate: The share of visits that may get a wrong name. The default is 0.01.
         console: Serve the web console, with live views.
     """
-    from stream.config import Camera
+    from stream.config import Camera, is_live
     from stream.logs import configure_logs, hide_logins
 
     hide_logins()
+    if camera is not None and (not sources or is_live(camera)):
+        raise InputError("--camera gives a name to the sources, as in: farface run clip.mp4 --camera door")
     counts = workers and dict.fromkeys(("detectors", "enhancers", "recognizers"), workers)
     settings = common.settings(
         adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
@@ -68,7 +71,7 @@ def watch(
 
     monitor = Monitor()
     events_on_screen = events is None and sys.stdout.isatty()
-    with _stop_on_signal() as stop, progress_bar("Watching", enabled=not events_on_screen) as progress:
+    with _stop_on_signal(monitor) as stop, progress_bar("Watching", enabled=not events_on_screen) as progress:
 
         def on_tick() -> None:
             feeds = monitor.cameras.values()
@@ -83,6 +86,8 @@ def watch(
             print(f"farface: {health.problem}", file=sys.stderr)
         if health.shed:
             print(f"farface: {name} shed {health.shed} of {health.frames} frames to keep up", file=sys.stderr)
+    if dropped := monitor.counters["malformed_messages"] + monitor.counters["oversized_messages"]:
+        print(f"farface: dropped {dropped} malformed or oversized messages from workers", file=sys.stderr)
     if failures := [str(health.problem) for health in monitor.cameras.values() if health.state == "failed"]:
         raise InputError("; ".join(failures))
 
@@ -141,6 +146,7 @@ def worker(
     if hub is None:
         raise InputError("say where the hub is, with --hub tcp://HOST:PORT")
     require_keys(hub, keys)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # as process 1 of a container, the default ignores it
     serve_remote(role, settings, hub, keys)
 
 
@@ -153,18 +159,23 @@ def keys(folder: Path, /) -> None:
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM asks for an orderly end. The second does not wait."""
+def _stop_on_signal(monitor: "Monitor") -> Iterator[threading.Event]:
+    """The first Ctrl-C or SIGTERM asks for an orderly end. The second does not wait, nor does one that comes before
+    there is a camera, while an archive is unpacked or the models are fetched."""
     stop = threading.Event()
 
     def handle(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
+        again = stop.is_set()
         stop.set()
+        if again or not monitor.cameras:
+            raise KeyboardInterrupt
 
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
+    except KeyboardInterrupt:
+        if monitor.cameras:
+            raise
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

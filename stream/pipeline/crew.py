@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import msgspec
 
@@ -14,7 +15,7 @@ from stream.config import Settings
 from stream.pipeline.messages import Role
 from stream.threads import LIBRARY_THREADS, usable_cores
 
-MOST_DEATHS = 5  # of one role with no work done in between: starting it again will not help
+MOST_DEATHS = 5  # for each worker of a role, with no work done in between: starting it again will not help
 START_SECONDS = 120  # to greet the hub
 ENVIRONMENT = LIBRARY_THREADS | {
     # glibc would give every camera's thread its own heap, and return each frame's pages only to fault them in again.
@@ -36,9 +37,12 @@ def headcount(settings: Settings, cameras: int) -> dict[Role, int]:
 
 
 class Crew:
-    def __init__(self, settings: Settings, address: str, counts: dict[Role, int]) -> None:
+    def __init__(self, settings: Settings, scratch: Path, counts: dict[Role, int]) -> None:
+        # Any user can read a command line, so workers are given only settings that hold no secret.
         parts = {key: getattr(settings, key) for key in ("data", "models", "device", "mediapipe_model")}
-        self._arguments = [address, msgspec.json.encode(parts, enc_hook=str).decode()]
+        parts["monitoring"] = {"log_format": settings.monitoring.log_format}
+        self._counts = counts
+        self._arguments = [str(scratch), msgspec.json.encode(parts, enc_hook=str).decode()]
         self._processes: dict[int, tuple[Role, subprocess.Popen[bytes]]] = {}
         self._silent_since: dict[int, float] = {}
         self._deaths: Counter[Role] = Counter()
@@ -71,7 +75,7 @@ class Crew:
             process.communicate()
             self.greeted(pid)
             self._deaths[role] += 1
-            if self._deaths[role] > MOST_DEATHS:
+            if self._deaths[role] > MOST_DEATHS * self._counts[role]:
                 raise InputError(f"the {role} keeps dying (last status {process.returncode}); try `farface doctor`")
             log.warning("the %s died (status %d); starting another", role, process.returncode)
             self._start(role)

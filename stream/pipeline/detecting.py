@@ -24,6 +24,7 @@ from stream.pipeline.messages import (
     Message,
     Picture,
     Preview,
+    Release,
     Show,
     Watch,
 )
@@ -34,6 +35,7 @@ from stream.spotting.areas import Areas
 from stream.spotting.spotter import Spotter
 
 STUCK_SECONDS = 5  # in one call of the detector
+RESTART_SECONDS = 3  # before a live camera is tried again after a fault of ours
 PREVIEW_SECONDS = 0.15
 PREVIEW_WIDTH = 960  # px
 ANNOTATED_WIDTH = 1920  # px
@@ -86,8 +88,15 @@ class Watcher(threading.Thread):
         self.allow(self._credit)
 
     def run(self) -> None:
+        self._play(self._order.frames_played)
+        while self._order.feed.kind == "live" and not self._finish.wait(RESTART_SECONDS):
+            self._play(self.health.frames)
+        self._seq = max(self._seq, self._order.first_seq)  # stopped while catching up
+        self._emit([FeedEnd(self.health)])
+
+    def _play(self, played: int) -> None:
         try:
-            for frame in read_feed(self._order.feed, self.health, self._finish, self._order.frames_played):
+            for frame in read_feed(self._order.feed, self.health, self._finish, played):
                 self._emit(self._see(frame) if frame else self.spotter.finish())
             self.health.state = "finished"
         except InputError as error:
@@ -96,8 +105,6 @@ class Watcher(threading.Thread):
             log.exception("%s failed", self._order.feed.camera)
             self.health.state, self.health.problem = "failed", f"internal error ({type(error).__name__})"
         self._emit(self.spotter.finish())
-        self._seq = max(self._seq, self._order.first_seq)  # stopped while catching up
-        self._emit([FeedEnd(self.health)])
 
     def _see(self, frame: Frame) -> list[Finding]:
         self.health.state = "running"
@@ -109,8 +116,7 @@ class Watcher(threading.Thread):
             findings += self.spotter.process(frame)
             if frame.arrived:
                 self.health.age = time.monotonic() - frame.arrived
-        if not self.health.width or frame.index % 512 == 0:
-            self.health.height, self.health.width = frame.pixels.bgr().shape[:2]
+        self.health.width, self.health.height = frame.pixels.size
         if self._order.pictures and self._may_search(frame):
             findings.append(self._picture(frame, ANNOTATED_WIDTH, quality=92))
         if self.shown and time.monotonic() - self._previewed >= PREVIEW_SECONDS:
@@ -152,6 +158,8 @@ class Detection(Stage):
                 self._watchers[camera].allow(until)
             case Draw(camera, zones, masks) if camera in self._watchers:
                 self._watchers[camera].spotter.set_areas(Areas(zones, masks))
+            case Release(camera) if camera in self._watchers:
+                self._watchers.pop(camera).finish(silently=True)
             case Show(cameras):
                 for camera, watcher in self._watchers.items():
                     watcher.shown = camera in cameras

@@ -45,13 +45,23 @@ class Dispatcher:
         """Give each waiting feed to the least busy detector."""
         playing = {lane for peer in self.roster.ready("detector") for lane in peer.lanes}
         for lane in self.lanes.values():
-            if lane.ended or lane in playing or not (peer := self.roster.with_fewest_lanes("detector")):
+            if lane.ended or lane in playing or not (peer := self.roster.detector_for(lane)):
                 continue
             if lane.feed.lossy or sum(not other.feed.lossy for other in peer.lanes) < FILES_AT_ONCE:
                 peer.lanes.add(lane)
                 self._send(
                     peer.address, lane.order(self._books.areas(lane.name, lane.camera), lane.name in self._videos)
                 )
+
+    def balance(self) -> None:
+        """Free a camera of the busiest detector, so that one that joins late gets its share."""
+        detectors = sorted(self.roster.ready("detector"), key=lambda peer: len(peer.lanes))
+        if not detectors or len(detectors[-1].lanes) - len(detectors[0].lanes) < 2:
+            return
+        if lane := next((lane for lane in detectors[-1].lanes if lane.can_move), None):
+            detectors[-1].lanes.discard(lane)
+            self._send(detectors[-1].address, Release(lane.name))
+            lane.lose_detector()
 
     def found(self, peer: Peer, lane: Lane, finding: Finding) -> None:
         pending = lane.accept(finding)
@@ -66,6 +76,18 @@ class Dispatcher:
         lane, pending = peer.jobs.pop(answer.job)
         assert pending is not None
         pending.row = answer.row
+        self._feed_enhancers()
+        self._advance(lane)
+
+    def drop(self, lane: Lane) -> None:
+        """Pass over a detector's finding, which still counts against its credit."""
+        lane.received += 1
+        self._advance(lane)
+
+    def undescribable(self, peer: Peer, job: int) -> None:
+        lane, pending = peer.jobs.pop(job)
+        assert pending is not None
+        lane.pending.remove(pending)
         self._feed_enhancers()
         self._advance(lane)
 

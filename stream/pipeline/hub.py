@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from typing import get_args
 
-from recognizer.alignment import CROP
 from recognizer.errors import InputError
+from recognizer.identity.records import Verdict
 from stream.monitor import Monitor, View
+from stream.pipeline import sense
 from stream.pipeline.books import Books
 from stream.pipeline.crew import Crew
 from stream.pipeline.dispatch import Dispatcher
@@ -27,7 +28,6 @@ from stream.pipeline.messages import (
     Preview,
     Ready,
     Role,
-    Shot,
     Show,
     ToHub,
     Welcome,
@@ -52,6 +52,7 @@ class Hub:
         self._monitor, self._welcome = monitor, welcome
         self._peers = work.roster.peers
         self._stopping_since: float | None = None
+        self._row_size = 0
 
     def run(self, stop: threading.Event, on_tick: Callable[[], None]) -> None:
         """Return when every feed has ended, or `stop` has been set, and all tracks are decided."""
@@ -79,25 +80,23 @@ class Hub:
             return
         peer.unanswered = 0
         match message:
-            case Ready():
-                peer.ready = True
-                self._work.resume()
-                self._start_feeds()
+            case Ready(row_size):
+                self._ready(peer, row_size)
             case Fault(cause):
                 self._fault(peer, cause)
             case Beat(cameras):
-                for lane in peer.lanes:
-                    self._update_health(lane, cameras.get(lane.name, lane.health))
+                for held in peer.lanes:
+                    self._update_health(held, cameras.get(held.name, held.health))
             case Found():
                 self._found(peer, message)
-            case Preview(camera, picture) if (shown := self._work.lanes.get(camera)) in peer.lanes and shown:
-                self._monitor.show(camera, View(picture, shown.ledger.names()))
+            case Preview(camera, picture):
+                lane = self._work.lanes.get(camera)
+                if lane and lane in peer.lanes and self._check(sense.of_finding(picture)):
+                    self._monitor.show(camera, View(picture, lane.ledger.names()))
             case Described(job) if peer.role == "enhancer" and job in peer.jobs:
-                self._crew.worked(peer.role)
-                self._work.described(peer, message)
+                self._described(peer, message)
             case Decided(job) if peer.role == "recognizer" and job in peer.jobs:
-                self._crew.worked(peer.role)
-                self._work.decided(peer, message)
+                self._decided(peer, message)
 
     def _admit(self, address: bytes, hello: Hello) -> None:
         if address in self._peers:
@@ -105,9 +104,21 @@ class Hub:
         if hello.protocol != PROTOCOL:
             log.warning("refused a %s of another version of farface", hello.role)
             return
-        self._crew.greeted(hello.pid)
-        self._peers[address] = Peer(address, hello.role, hello.pid if hello.pid in self._crew.pids else None)
+        if hello.pid is not None:
+            if hello.pid not in self._crew.pids:  # it has died since
+                return
+            self._crew.greeted(hello.pid)
+        self._peers[address] = Peer(address, hello.role, hello.pid)
         self._link.send(address, self._welcome)
+
+    def _ready(self, peer: Peer, row_size: int) -> None:
+        peer.ready = True
+        if peer.role == "enhancer":
+            self._row_size = self._row_size or row_size
+        if not peer.pid:
+            log.info("a remote %s has joined", peer.role)
+        self._work.resume()
+        self._start_feeds()
 
     def _fault(self, peer: Peer, cause: str) -> None:
         if peer.pid:
@@ -117,16 +128,45 @@ class Hub:
 
     def _found(self, peer: Peer, found: Found) -> None:
         lane, finding = self._work.lanes.get(found.camera), found.finding
-        bad_crop = isinstance(finding, Shot) and (finding.crop.shape != (CROP, CROP, 3) or finding.crop.itemsize != 1)
-        if peer.role != "detector" or lane is None or bad_crop:
-            self._monitor.counters["malformed_messages"] += 1
-        elif lane in peer.lanes and found.seq != lane.received:
+        if not self._check(peer.role == "detector" and lane is not None) or lane not in peer.lanes:
+            return
+        assert lane is not None
+        if found.seq != lane.received:
             self._give_up(peer, "lost a message")
-        elif lane in peer.lanes:
+        elif not self._check(sense.of_finding(finding)):
+            self._work.drop(lane)
+        else:
             self._crew.worked(peer.role)
             self._work.found(peer, lane, finding)
             if lane.ended:
                 self._start_feeds()
+
+    # A remote worker that answers senselessly loses its work to another. One of our own would only be replaced by
+    # its like, which would fail in the same way, so there the one job is given up.
+
+    def _described(self, peer: Peer, answer: Described) -> None:
+        if self._check(sense.of_row(answer.row, self._row_size)):
+            self._crew.worked(peer.role)
+            self._work.described(peer, answer)
+        elif peer.pid:
+            self._work.undescribable(peer, answer.job)
+        else:
+            self._give_up(peer, "sent a senseless description")
+
+    def _decided(self, peer: Peer, answer: Decided) -> None:
+        lane, _ = peer.jobs[answer.job]
+        assert lane.asking is not None
+        if self._check(sense.of_verdict(answer.verdict, len(lane.ledger.open[lane.asking].shots), self._books)):
+            self._crew.worked(peer.role)
+            self._work.decided(peer, answer)
+        elif peer.pid:
+            self._work.decided(peer, Decided(answer.job, Verdict(person=None, score=0, best_shot=0, reason="error")))
+        else:
+            self._give_up(peer, "sent a senseless verdict")
+
+    def _check(self, sensible: bool) -> bool:
+        self._monitor.counters["malformed_messages"] += not sensible
+        return sensible
 
     def _update_health(self, lane: Lane, health: Health) -> None:
         if lane.feed.kind == "live" and health.state != lane.health.state:
@@ -141,6 +181,7 @@ class Hub:
         roster = self._work.roster
         local_ready = self._crew.pids <= {peer.pid for peer in self._peers.values() if peer.ready}
         if self._stopping_since is None and local_ready and all(roster.ready(role) for role in get_args(Role)):
+            self._work.balance()
             self._work.start_feeds()
 
     def _tick(self) -> None:

@@ -48,10 +48,13 @@ def watch_inline(
 
 
 def _findings(feed: Feed, spotter: Spotter, stop: threading.Event) -> Iterator[Shot | TrackEnd]:
-    health = Health()
+    health, reported = Health(), None
     for frame in read_feed(feed, health, stop):
         if frame is None:
             yield from spotter.finish()
+            if health.state == "offline" and reported != (health.frames, health.problem):
+                reported = health.frames, health.problem
+                log.warning("%s is offline (%s); trying again", feed.camera, health.problem)
         elif not frame.is_stale:
             yield from spotter.process(frame)
     yield from spotter.finish()

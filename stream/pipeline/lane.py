@@ -46,6 +46,11 @@ class Lane:
     def is_done(self) -> bool:
         return self.ended and not self.pending and self.asking is None
 
+    @property
+    def can_move(self) -> bool:
+        """Whether another detector could take over now without cutting a visit in two."""
+        return self.feed.is_networked and not self._unended
+
     def order(self, areas: Draw, pictures: bool) -> Watch:
         """What a detector needs to play this feed, or to take over from one that was lost."""
         self._granted = self.received + self._window

@@ -1,10 +1,10 @@
 """The ZeroMQ sockets of hub and worker, and the CURVE keys that guard them on a network."""
 
 import ipaddress
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import zmq
 import zmq.auth
@@ -16,6 +16,7 @@ from stream.pipeline.messages import Message, ToHub
 
 MOST_BYTES_TO_HUB = 16 << 20  # a 4K picture is the largest thing that a worker sends
 MOST_BYTES_TO_WORKER = 1 << 30  # the templates of far more than 10,000 people
+TCP_ADDRESS = re.compile(r"tcp://(?P<host>[\w.*-]+|\[[\w:.%]+\]):[0-9]{1,5}")
 BATCH = 64  # messages read before the hub attends to its other duties
 
 
@@ -29,11 +30,15 @@ def make_keys(folder: Path) -> None:
         zmq.auth.create_certificates(folder, name)
 
 
+def private_address(folder: Path) -> str:
+    return f"ipc://{folder}/hub"
+
+
 def require_keys(address: str, keys: Path | None) -> None:
-    if not address.startswith("tcp://"):
+    if not (parts := TCP_ADDRESS.fullmatch(address)):
         raise InputError(f"{address}: expected an address like tcp://192.0.2.1:8471")
     try:
-        host = urlsplit(address).hostname or ""
+        host = parts["host"].strip("[]")
         local = host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         local = False
@@ -61,14 +66,13 @@ class HubLink:
     """Listens in a private folder for its own workers, and on TCP for others if asked to."""
 
     def __init__(self, folder: Path, listen: str | None, keys: Path | None, counters: Counter[str]) -> None:
-        self.address = f"ipc://{folder}/hub"
         self._counters = counters
         self._context = zmq.Context()
         # ZeroMQ hangs up on a peer that passes its limit. Ours is lower, so that such messages are counted.
         self._socket = _socket(self._context, zmq.ROUTER, 4 * MOST_BYTES_TO_HUB)
         self._authenticator: ThreadAuthenticator | None = None
         try:
-            self._socket.bind(self.address)
+            self._socket.bind(private_address(folder))
             if listen:
                 self._listen(listen, keys)
         except (zmq.ZMQError, InputError) as error:
@@ -85,7 +89,8 @@ class HubLink:
             self._authenticator.configure_curve_callback("*", _OneKey(_key_pair(keys, "worker.key")[0], self._counters))
             self._socket.curve_publickey, self._socket.curve_secretkey = _key_pair(keys, "hub.key_secret")
             self._socket.curve_server = True
-        self._socket.bind(address)
+        self._socket.ipv6 = "[" in address
+        self._socket.bind(address.replace("//localhost:", "//127.0.0.1:"))  # ZeroMQ looks up no name when it binds
 
     def send(self, peer: bytes, message: Message) -> None:
         self._socket.send_multipart([peer, *wire.encode(message)])
@@ -128,6 +133,7 @@ def connect(address: str, keys: Path | None) -> zmq.Socket[bytes]:
     if keys:
         socket.curve_publickey, socket.curve_secretkey = _key_pair(keys, "worker.key_secret")
         socket.curve_serverkey = _key_pair(keys, "hub.key")[0]
+    socket.ipv6 = "[" in address
     try:
         socket.connect(address)
     except zmq.ZMQError as error:

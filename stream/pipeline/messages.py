@@ -24,7 +24,7 @@ class Message(msgspec.Struct, tag=True, array_like=True):
 class Hello(Message):
     role: Role
     protocol: int
-    pid: int
+    pid: int | None  # given only by a worker that the hub started; another host's could equal one of those
 
 
 class Welcome(Message):
@@ -36,6 +36,8 @@ class Welcome(Message):
 
 class Ready(Message):
     """The worker has loaded its models and can take work."""
+
+    row_size: int = 0  # of an enhancer's descriptions
 
 
 class Beat(Message):
@@ -160,6 +162,8 @@ class Recall(Message):
 
 
 class Release(Message):
+    """Let go of this camera. Detectors are sent it too."""
+
     camera: str
 
 

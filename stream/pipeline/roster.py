@@ -32,5 +32,12 @@ class Roster:
     def with_fewest_lanes(self, role: Role) -> Peer | None:
         return min(self.ready(role), key=lambda peer: len(peer.lanes), default=None)
 
+    def detector_for(self, lane: Lane) -> Peer | None:
+        """The least busy one that can open the feed. Files and devices stay on this host if it has a detector."""
+        able = self.ready("detector")
+        if not lane.feed.is_networked:
+            able = [peer for peer in able if peer.pid] or able
+        return min(able, key=lambda peer: len(peer.lanes), default=None)
+
     def with_fewest_jobs(self, role: Role) -> Peer | None:
         return min(self.ready(role), key=lambda peer: len(peer.jobs), default=None)

@@ -51,7 +51,7 @@ def run_pipeline(
         books = Books(farface.store, farface.profile.fingerprint)
         link = HubLink(scratch, settings.workers.listen, settings.workers.keys, monitor.counters)
         stack.enter_context(closing(link))
-        crew = stack.enter_context(closing(Crew(settings, link.address, headcount(settings, len(feeds)))))
+        crew = stack.enter_context(closing(Crew(settings, scratch, headcount(settings, len(feeds)))))
         lanes = [Lane(feed, camera, Ledger(feed.camera, books)) for feed, camera in sources]
         monitor.cameras = {lane.name: lane.health for lane in lanes}
         stack.enter_context(start_services(settings, monitor))

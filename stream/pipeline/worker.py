@@ -1,22 +1,42 @@
 """The one loop that puts any stage on ZeroMQ. Run as a module, it is a worker that the hub has started."""
 
 import logging
+import math
 import os
 import queue
+import shutil
 import signal
+import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import zmq
 
+from recognizer.alignment import CROP
 from recognizer.errors import InputError
 from stream.config import Settings, load_settings
+from stream.logs import configure_logs
 from stream.pipeline import wire
-from stream.pipeline.link import connect
-from stream.pipeline.messages import PROTOCOL, Beat, Dismiss, Fault, Hello, Message, Ready, Role, ToWorker, Welcome
+from stream.pipeline.link import connect, private_address
+from stream.pipeline.messages import (
+    PROTOCOL,
+    Beat,
+    Describe,
+    Described,
+    Dismiss,
+    Fault,
+    Hello,
+    Message,
+    Ready,
+    Role,
+    ToWorker,
+    Welcome,
+)
 from stream.pipeline.stage import Stage
 
 HUB_SILENCE_SECONDS = 15  # after which a worker on another host drops its work and greets the hub afresh
@@ -31,20 +51,21 @@ class Worker:
         self._stage: Stage | None = None
         # A socket belongs to one thread, so a stage's other threads queue their messages and ring a bell.
         self._outbox: queue.SimpleQueue[list[bytes]] = queue.SimpleQueue()
-        self._bell, self._bell_rope = os.pipe()
+        self._bell, self._bell_rope = socket.socketpair()
+        self._bell_rope.setblocking(False)
 
-    def serve(self, patience: float) -> None:
+    def serve(self, patience: float, pid: int | None = None) -> None:
         """Work until dismissed, or until the hub has been silent for `patience` seconds."""
         poller = zmq.Poller()
         poller.register(self._socket, zmq.POLLIN)
-        poller.register(self._bell, zmq.POLLIN)
-        self._send(Hello(self._role, PROTOCOL, os.getpid()))
+        poller.register(self._bell.fileno(), zmq.POLLIN)
+        self._send(Hello(self._role, PROTOCOL, pid))
         heard = time.monotonic()
         try:
             while time.monotonic() - heard < patience:
                 ready = dict(poller.poll(1000))
-                if self._bell in ready:
-                    os.read(self._bell, 4096)
+                if self._bell.fileno() in ready:
+                    self._bell.recv(4096)
                     while not self._outbox.empty():
                         self._socket.send_multipart(self._outbox.get())
                 if self._socket in ready:
@@ -55,8 +76,8 @@ class Worker:
             if self._stage:
                 self._stage.close()
             self._socket.close()
-            os.close(self._bell)
-            os.close(self._bell_rope)
+            self._bell.close()
+            self._bell_rope.close()
 
     def _receive(self) -> bool:
         try:
@@ -81,7 +102,7 @@ class Worker:
         except InputError as error:
             self._send(Fault(str(error)))
             raise
-        self._send(Ready())
+        self._send(Ready(_row_size(self._stage) if self._role == "enhancer" else 0))
 
     def _build(self, welcome: Welcome) -> Stage:
         # Each role imports only its own libraries, to start fast and stay small.
@@ -105,7 +126,15 @@ class Worker:
 
     def _post(self, message: Message) -> None:
         self._outbox.put(wire.encode(message))
-        os.write(self._bell_rope, b"!")
+        with suppress(OSError):  # it is ringing already, or we have been dismissed
+            self._bell_rope.send(b"!")
+
+
+def _row_size(enhancer: Stage) -> int:
+    """Describe a face of noise, which also spares the first real one the cost of a cold start."""
+    answer = enhancer.handle(Describe(0, np.random.default_rng(0).integers(0, 256, (CROP, CROP, 3), np.uint8), CROP))
+    assert isinstance(answer, Described)
+    return len(answer.row)
 
 
 def serve_remote(role: Role, settings: Settings, address: str, keys: Path | None) -> None:
@@ -115,17 +144,20 @@ def serve_remote(role: Role, settings: Settings, address: str, keys: Path | None
         time.sleep(1)
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(scratch: Path) -> None:
     os.read(0, 1)  # the hub holds the other end, and never writes
+    shutil.rmtree(scratch, ignore_errors=True)  # it was killed, and may have left frames from an archive
     os._exit(1)
 
 
-def _main(role: str, address: str, overrides: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+def _main(role: str, scratch: str, overrides: str) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # systemd signals every process, but the hub needs us to finish
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=[Path(scratch)], daemon=True).start()
     settings = load_settings(**msgspec.json.decode(overrides))
+    configure_logs(settings.monitoring)
     try:
-        Worker(msgspec.convert(role, Role), settings, address).serve(patience=float("inf"))
+        Worker(msgspec.convert(role, Role), settings, private_address(Path(scratch))).serve(math.inf, os.getpid())
     except InputError:  # the hub reports it, and then stops us
         signal.pause()
     os._exit(0)  # nothing to flush, and tearing down the runtimes takes long

@@ -7,6 +7,8 @@ from typing import Any
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from recognizer.detection.search import resized
@@ -18,7 +20,9 @@ from stream.threads import usable_cores
 LONGEST_STEP = 5.0  # seconds: a longer step between time stamps is a jump of the clock, not a slow frame
 USUAL_RATE = 25  # frames a second, for streams that state none
 ONE_THREAD_PIXELS = 2560 * 1440  # above this, one core may not decode in real time
+PIXEL_LIMIT = {"max_pixels": str(MOST_FRAME_PIXELS)}  # FFmpeg checks it before it allocates a frame
 LUMA_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
+NOT_VIDEO = frozenset({"ansi", "bintext", "xbin", "idf"})  # FFmpeg would render a text file as video
 TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -26,6 +30,15 @@ class VideoPixels(Pixels):
     def __init__(self, frame: av.VideoFrame, stretch: float, converter: VideoReformatter) -> None:
         self._frame, self._stretch, self._converter = frame, stretch, converter
         self._bgr: Image | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = round(self._frame.width * self._stretch), self._frame.height
+        return (height, width) if self._turns % 2 else (width, height)
+
+    @property
+    def _turns(self) -> int:
+        return round(self._frame.rotation / 90) % 4
 
     def bgr(self) -> Image:
         if self._bgr is None:
@@ -45,7 +58,7 @@ class VideoPixels(Pixels):
     def _upright(self, image: Image) -> Image:
         if self._stretch != 1:
             image = cv2.resize(image, None, fx=self._stretch, fy=1, interpolation=cv2.INTER_CUBIC)
-        turns = round(self._frame.rotation / 90) % 4
+        turns = self._turns
         return cv2.rotate(image, TURNS[turns]) if turns else image
 
 
@@ -67,15 +80,15 @@ class Clock:
 
 class Decoder:
     def __init__(self, stream: av.VideoStream, health: Health, clock: Clock) -> None:
-        _refuse_huge(stream.width, stream.height)
         stream.thread_type = "AUTO"
         stream.thread_count = 1 if stream.width * stream.height <= ONE_THREAD_PIXELS else min(usable_cores(), 4)
-        stream.codec_context.options = {"max_pixels": str(MOST_FRAME_PIXELS)}
+        stream.codec_context.options = dict(PIXEL_LIMIT)
         self.step = 1 / float(stream.guessed_rate or USUAL_RATE)
         self._stretch = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
         self._converter = VideoReformatter()
         self._health, self._clock = health, clock
         self._dropping = False
+        self._in_stored_order = stream.container.format.name == "avi"
 
     def decode(self, packet: Any, arrived: float | None = None) -> Iterator[VideoPixels]:
         """Yield a packet's pictures. As each is yielded, the clock and the frame count have reached it."""
@@ -91,17 +104,28 @@ class Decoder:
             return
         for frame in frames:
             self._health.frames += 1
-            self._clock.advance(frame.time, self.step)
+            self._clock.advance(self._stamp(frame), self.step)
             if frame.is_corrupt:  # concealed damage smears faces
                 self._health.damaged += 1
             else:
                 yield VideoPixels(frame, self._stretch, self._converter)
+
+    def _stamp(self, frame: av.VideoFrame) -> float | None:
+        if not self._in_stored_order:
+            return frame.time
+        # AVI has no times for showing frames, and those that FFmpeg makes up are shuffled where there are B-frames.
+        return None if frame.dts is None or frame.time_base is None else float(frame.dts * frame.time_base)
 
     def _is_dropped(self, packet: Any, age: float) -> bool:
         self._dropping = age > DROP_AGE or (self._dropping and not packet.is_keyframe)
         return self._dropping
 
 
-def _refuse_huge(width: int, height: int) -> None:
-    if width * height > MOST_FRAME_PIXELS:
-        raise InputError(f"frames of {width}x{height} are larger than the limit, which is 8K video")
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The first stream of moving pictures, as opposed to cover art."""
+    stream = next((each for each in container.streams.video if not each.disposition & Disposition.attached_pic), None)
+    if stream is None or stream.codec_context is None or stream.codec_context.name in NOT_VIDEO:
+        raise InputError("holds no video")
+    if stream.width * stream.height > MOST_FRAME_PIXELS:
+        raise InputError(f"frames of {stream.width}x{stream.height} are larger than the limit, which is 8K video")
+    return stream

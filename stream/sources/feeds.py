@@ -1,5 +1,7 @@
 """From what the user typed to checked, named feeds, and opening them."""
 
+import dataclasses
+import math
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -13,53 +15,64 @@ from recognizer.datasets.archives import is_archive, walk
 from recognizer.errors import InputError
 from recognizer.photos import SUFFIXES, is_clutter
 from stream.config import ADDRESS, Camera, is_live, secret, without_login
-from stream.sources.folder import frame_files, read_folder
+from stream.sources.folder import frame_files, printable, read_folder
 from stream.sources.frames import Feed, Frame, Health
 from stream.sources.live import read_camera
 from stream.sources.video import open_video, read_video
 
+BETWEEN_RECORDINGS = 0.2  # seconds on the tracking clock
+MOST_LOGIN_BYTES = 127  # percent-encoded: FFmpeg cuts off the rest of an RTSP login
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 VIDEO_SUFFIXES = frozenset(
     {
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".ts",
-        ".mts",
-        ".m2ts",
-        ".mpg",
-        ".h264",
-        ".h265",
-        ".hevc",
-        ".mjpeg",
+        *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg"),
+        *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg"),
     }
 )
 
 
 def read_feed(feed: Feed, health: Health, stop: threading.Event, played: int = 0) -> Iterator[Frame | None]:
-    """Yield frames until the feed ends or `stop` is set, and None wherever a camera's picture is lost.
+    """Yield frames until the feed ends or `stop` is set, and None wherever one picture does not lead to the next.
 
     A feed that drops frames goes on after the `played` frames that an earlier reader has seen.
     """
     if feed.kind == "live":
         health.frames = played
         return read_camera(feed, health, stop)
-    if feed.kind == "folder":
-        return read_folder(feed, health, stop, played if feed.realtime else 0)
-    return read_video(feed, health, stop, played if feed.realtime else 0)
+    read = _read_in_turn if feed.later else _read_recording
+    return read(feed, health, stop, played if feed.realtime else 0)
+
+
+def _read_recording(feed: Feed, health: Health, stop: threading.Event, skip: int) -> Iterator[Frame]:
+    return (read_folder if feed.kind == "folder" else read_video)(feed, health, stop, skip)
+
+
+def _read_in_turn(feed: Feed, health: Health, stop: threading.Event, skip: int) -> Iterator[Frame | None]:
+    """One camera's recordings, none of which may seem to overlap the one before: one person cannot be in two tracks."""
+    time, moment = 0.0, -math.inf
+    for part in [feed, *feed.later]:
+        start, delay = time + BETWEEN_RECORDINGS, None
+        for frame in _read_recording(part, health, stop, max(skip - health.frames, 0)):
+            delay = max(moment - frame.moment, 0) if delay is None else delay
+            time, moment = start + frame.time, frame.moment + delay
+            yield dataclasses.replace(frame, time=time, moment=moment, file=frame.file or Path(part.location).name)
+        if stop.is_set():
+            return
+        yield None
 
 
 def resolve(cameras: Sequence[tuple[str | None, Camera]], scratch: Path) -> list[tuple[Feed, Camera]]:
-    """Check each source and name it, by its file where no name is given. Archives are unpacked into `scratch`."""
+    """Check each source and name it, by its file where no name is given. Archives are unpacked into `scratch`.
+
+    Recordings that are given the same name become one feed.
+    """
     feeds: dict[str, tuple[Feed, Camera]] = {}
     for number, (name, camera) in enumerate(cameras):
-        found = _feeds(camera, scratch / str(number))
-        for feed in found:
-            wanted = feed.camera if name is None else name if len(found) == 1 else f"{name}-{feed.camera}"
-            wanted = unique = unicodedata.normalize("NFC", wanted.encode(errors="replace").decode())
+        for feed in _feeds(camera, scratch / str(number)):
+            wanted = unique = unicodedata.normalize("NFC", printable(name or feed.camera))
+            if name and wanted in feeds and "live" not in (feed.kind, feeds[wanted][0].kind):
+                feeds[wanted][0].later.append(feed)
+                continue
             copies = 1
             while unique in feeds:
                 copies += 1
@@ -81,6 +94,8 @@ def _feeds(camera: Camera, scratch: Path) -> list[Feed]:
     else:
         places = [path]
     for place in places:
+        if printable(str(place)) != str(place):
+            raise InputError(f"{printable(str(place))}: its path is not UTF-8; rename it")
         if not place.is_dir():
             open_video(place).close()
     return [
@@ -105,7 +120,10 @@ def _live(camera: Camera) -> Feed:
     typed_user, _, typed_password = (address["login"] or "").partition(":")
     user = camera.username or unquote(typed_user)
     password = secret(camera.password, camera.password_env) or unquote(typed_password)
-    login = f"{quote(user, safe='')}:{quote(password, safe='')}@" if user or password else ""
+    login = ":".join(quote(part, "!$&'()*,;=", errors="surrogateescape") for part in (user, password))
+    if len(login) > MOST_LOGIN_BYTES and scheme.startswith("rtsp"):
+        raise InputError(f"{without_login(camera.source)}: user and password are longer than RTSP's limit")
+    login = f"{login}@" if user or password else ""
     host = without_login(camera.source).partition("://")[2]
     return Feed(camera=host, kind="live", location=f"{scheme}://{login}{place}", transport=camera.transport)
 

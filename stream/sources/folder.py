@@ -23,13 +23,14 @@ def frame_files(folder: Path) -> list[Path]:
 
 def read_folder(feed: Feed, health: Health, stop: threading.Event, skip: int = 0) -> Iterator[Frame]:
     files = frame_files(Path(feed.location))
-    health.length = len(files)
-    health.frames = skip
+    health.length = health.frames + len(files)
+    health.frames += min(skip, len(files))
     timeline = list(zip(files, _offsets(files, feed.fps), strict=True))[skip:]
     if not timeline:
         return
     began = time.monotonic() - timeline[0][1]
     recorded = time.time() - timeline[0][1] if feed.realtime else files[0].stat().st_mtime
+    unreadable = []
     for index, (file, offset) in enumerate(timeline, skip):
         due = began + offset if feed.realtime else None
         if stop.wait(due - time.monotonic()) if due else stop.is_set():
@@ -40,13 +41,22 @@ def read_folder(feed: Feed, health: Health, stop: threading.Event, skip: int = 0
             continue
         try:
             image = read_photo(file)
-        except InputError as error:
+        except InputError:
             health.damaged += 1
-            health.problem = f"{health.damaged} of {len(files)} frames were unreadable, the last being {error}"
+            unreadable.append(printable(file.name))
             continue
-        yield Frame(index, offset, recorded + offset, Decoded(image), offset, file.name, due)
-    if health.damaged == len(files):
+        yield Frame(index, offset, recorded + offset, Decoded(image), offset, printable(file.name), due)
+    if len(unreadable) == len(files):
         raise InputError(f"{feed.location}: no frame in it can be read")
+    if unreadable:
+        health.complain(
+            f"{feed.location}: {len(unreadable)} of {len(files)} frames were unreadable, such as {unreadable[0]}"
+        )
+
+
+def printable(name: str) -> str:
+    """A file's name may be any bytes, but an event must be UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def _offsets(files: list[Path], fps: float) -> Iterator[float]:

@@ -24,11 +24,17 @@ class Feed(msgspec.Struct, kw_only=True):
     realtime: bool = False
     fps: float = 30
     transport: str = "tcp"
+    later: list["Feed"] = []  # further recordings of the same camera, played in turn
 
     @property
     def lossy(self) -> bool:
         """Cameras drop frames to keep up, and so do files that play as cameras. Other files wait."""
         return self.kind == "live" or self.realtime
+
+    @property
+    def is_networked(self) -> bool:
+        """Whether another host could open it."""
+        return self.kind == "live" and not self.location.startswith("/dev/")
 
     def __repr__(self) -> str:
         return f"Feed({self.camera!r})"
@@ -46,9 +52,17 @@ class Health(msgspec.Struct):
     width: int = 0
     height: int = 0
 
+    def complain(self, problem: str) -> None:
+        self.problem = f"{self.problem}; {problem}" if self.problem else problem
+
 
 class Pixels(ABC):
     """A frame's picture, converted only when it is asked for."""
+
+    @property
+    @abstractmethod
+    def size(self) -> tuple[int, int]:
+        """The width and height of `bgr()`."""
 
     @abstractmethod
     def bgr(self) -> Image:
@@ -62,6 +76,10 @@ class Pixels(ABC):
 class Decoded(Pixels):
     def __init__(self, image: Image) -> None:
         self._image = image
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._image.shape[1], self._image.shape[0]
 
     def bgr(self) -> Image:
         return self._image

@@ -10,44 +10,44 @@ import av
 from av.container import InputContainer
 
 from recognizer.errors import InputError
-from stream.sources.decoding import Clock, Decoder
+from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
 from stream.sources.frames import Feed, Frame, Health
 
 OPEN_SECONDS = 6.0
 SILENCE_SECONDS = 4.0  # a camera that sends nothing for this long is taken to be gone
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 3)  # the last repeats: a camera that is back should be seen within 10 s
+MOST_SKEW = 0.5  # seconds that a camera's clock may stray from ours
+SILENT = "the camera does not answer"
 WAITING_PACKETS = 300  # read but not decoded; the decoder drops stale ones long before this fills
 
 
 def open_camera(feed: Feed) -> InputContainer:
     """Connect, or raise an error that holds no part of the address."""
-    device = feed.location.startswith("/dev/")
-    options = {"analyzeduration": "1000000", "fpsprobesize": "0"}
+    # Faces and passwords must not go to a proxy that the environment names for the Internet.
+    options = PIXEL_LIMIT | {"analyzeduration": "1000000", "fpsprobesize": "0", "http_proxy": ""}
     if feed.location.lower().startswith("rtsp"):
         options |= {"rtsp_transport": feed.transport, "allowed_media_types": "video"}
+    began = time.monotonic()
     try:
-        container = av.open(
+        return av.open(
             feed.location,
-            format="v4l2" if device else None,
+            format=None if feed.is_networked else "v4l2",
             options=options,
             timeout=(OPEN_SECONDS, SILENCE_SECONDS),
             metadata_errors="ignore",
         )
     except av.FFmpegError as error:
-        raise InputError(_cause(error)) from None
-    if not container.streams.video:
-        container.close()
-        raise InputError("the address gives no video")
-    return container
+        # str(error) would quote the address, password and all.
+        raise InputError(SILENT if time.monotonic() - began >= OPEN_SECONDS else error.strerror) from None
 
 
 def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[Frame | None]:
     """Yield frames for ever, and None whenever the picture is lost."""
-    clock, failures = Clock(), 0
+    failures = 0
     while not stop.is_set():
         try:
             with open_camera(feed) as container:
-                for frame in _frames(container, health, clock, stop):
+                for frame in _frames(container, health, stop):
                     health.state, health.problem, failures = "running", None, 0
                     yield frame
         except InputError as error:
@@ -56,14 +56,16 @@ def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[F
         if not stop.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
             failures += 1
             health.reconnects += 1
+    health.problem = None  # it was reported when the camera went offline
 
 
-def _frames(container: InputContainer, health: Health, clock: Clock, stop: threading.Event) -> Iterator[Frame]:
-    decoder = Decoder(container.streams.video[0], health, clock)
+def _frames(container: InputContainer, health: Health, stop: threading.Event) -> Iterator[Frame]:
+    stream, clock = video_stream(container), Clock()
+    decoder = Decoder(stream, health, clock)
     # Reading has a thread of its own, so that delay builds up here, where it is seen, and not in socket buffers.
     packets: queue.Queue[tuple[float, Any]] = queue.Queue(WAITING_PACKETS)
     done = threading.Event()
-    reader = threading.Thread(target=_read, args=(container, packets, done), daemon=True)
+    reader = threading.Thread(target=_read, args=(container.demux(stream), packets, done), daemon=True)
     reader.start()
     try:
         while not stop.is_set():
@@ -74,6 +76,8 @@ def _frames(container: InputContainer, health: Health, clock: Clock, stop: threa
             if isinstance(packet, InputError):
                 raise packet
             for pixels in decoder.decode(packet, arrived):
+                # Time stamps are smoother than arrivals, but MJPEG's are invented, and some cameras' are wrong.
+                clock.time = min(max(clock.time, arrived - MOST_SKEW), arrived + MOST_SKEW)
                 moment = time.time() - (time.monotonic() - arrived)
                 yield Frame(health.frames - 1, clock.time, moment, pixels, arrived=arrived)
     finally:
@@ -83,19 +87,16 @@ def _frames(container: InputContainer, health: Health, clock: Clock, stop: threa
         reader.join()  # closing a container that another thread reads would crash
 
 
-def _read(container: InputContainer, packets: queue.Queue[tuple[float, Any]], done: threading.Event) -> None:
-    cause = "the camera ended the stream"
+def _read(incoming: Iterator[Any], packets: queue.Queue[tuple[float, Any]], done: threading.Event) -> None:
+    cause, heard = "the camera ended the stream", time.monotonic()
     try:
-        for packet in container.demux(container.streams.video[0]):
+        for packet in incoming:
             if done.is_set():
                 return
+            if packet.size:  # an empty one marks the end, which is also how some formats report a time-out
+                heard = time.monotonic()
             packets.put((time.monotonic(), packet))
     except av.FFmpegError as error:
-        cause = _cause(error)
+        cause = str(error.strerror)
     finally:
-        packets.put((0, InputError(cause)))
-
-
-def _cause(error: av.FFmpegError) -> str:
-    # str(error) would quote the address, password and all.
-    return "the camera does not answer" if isinstance(error, av.error.ExitError) else str(error.strerror)
+        packets.put((0, InputError(SILENT if time.monotonic() - heard >= SILENCE_SECONDS else cause)))

@@ -1,0 +1,69 @@
+"""Whether a well-formed message from a worker makes sense, so that a senseless one cannot end the hub.
+
+Each comparison is written so that NaN fails it.
+"""
+
+import io
+
+import numpy as np
+import PIL.Image
+
+from recognizer.alignment import CROP
+from recognizer.faces import Array
+from recognizer.identity.records import Verdict
+from stream.pipeline.books import Books
+from stream.pipeline.messages import Box, Finding, Picture, Shot, TrackEnd
+
+MOST_SECONDS = 1e10  # either side of 1970: about 300 years
+MOST_NUMBER = 1 << 53  # the largest that JSON readers keep exact
+MOST_COORDINATE = 1 << 16  # px
+
+
+def of_finding(finding: Finding) -> bool:
+    match finding:
+        case Shot():
+            return (
+                finding.crop.shape == (CROP, CROP, 3)
+                and finding.crop.dtype == np.uint8
+                and _are_times(finding.start, finding.moment, finding.offset or 0)
+                and 0 <= finding.frame < MOST_NUMBER
+                and 0 <= finding.track < MOST_NUMBER
+                and 0 < finding.quality <= 1
+                and _is_box(finding.box)
+            )
+        case TrackEnd():
+            return _are_times(finding.end)
+        case Picture():
+            boxes = finding.boxes.values()
+            return (
+                _are_times(finding.time) and 0 < finding.scale <= 1 and all(map(_is_box, boxes)) and _is_jpeg(finding)
+            )
+    return True
+
+
+def of_row(row: Array, size: int) -> bool:
+    return row.shape == (size,) and row.dtype.kind == "f" and bool(np.isfinite(row).all())
+
+
+def of_verdict(verdict: Verdict, shots: int, books: Books) -> bool:
+    known = all(person is None or books.name(person) for person in (verdict.person, verdict.likely))
+    # A name that the books have yet to hear of is not senseless: the ledger will ask again.
+    return 0 <= verdict.best_shot < shots and 0 <= verdict.score <= 1 and (known or books.is_stale())
+
+
+def _are_times(*seconds: float) -> bool:
+    return all(abs(each) < MOST_SECONDS for each in seconds)
+
+
+def _is_box(box: Box) -> bool:
+    return max(map(abs, box)) < MOST_COORDINATE and min(box[2:]) > 0
+
+
+def _is_jpeg(picture: Picture) -> bool:
+    try:
+        with PIL.Image.open(io.BytesIO(picture.jpeg), formats=["JPEG"]) as image:
+            image.draft("L", (1, 1))  # reads all of it, at a fraction of the cost
+            image.load()
+    except (OSError, PIL.Image.DecompressionBombError):
+        return False
+    return True
