@@ -1,7 +1,9 @@
 import subprocess
+from contextlib import closing
 
 from stream.config import Camera, Mqtt, Settings
 from stream.doctor import examine
+from tests.stream.rig import RtspServer
 
 
 def fixes(data, cameras=(), **options):
@@ -43,6 +45,18 @@ def test_every_fault_is_listed_and_no_password(command, receiver, free_port, tmp
     assert "check the username and the password" in advice["locked"]
     assert "SECRET" not in done.stdout + done.stderr
     assert not farface.data.exists()
+
+
+def test_a_live_camera_is_watched_long_enough_to_measure_faces(classic, material, program, free_port, tmp_path, until):
+    clip = tmp_path / "frequent-key-frames.mp4"
+    subprocess.run([program("ffmpeg"), "-v", "error", "-i", material.clip, "-g", "15", "-bf", "0", clip], check=True)
+    with closing(RtspServer(program, tmp_path, free_port(), password="SECRET")) as server:
+        server.publish("hall", clip)
+        address = server.url("hall").replace("//", "//viewer:SECRET@")
+        until(lambda: classic("doctor", address, "--seconds", 0.1, check=False).returncode == 0)
+        report = classic("doctor", address, "--seconds", 4).stdout
+    assert "px wide" in report
+    assert "SECRET" not in report
 
 
 def test_a_wrong_login_and_missing_rights_are_told_apart(classic, broker):
