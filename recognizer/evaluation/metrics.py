@@ -47,8 +47,10 @@ def roc(genuine: Array, impostor: Array) -> tuple[Array, Array, Array]:
 
 
 def equal_error_threshold(genuine: Array, impostor: Array) -> float:
+    """Midway between two neighbouring scores, so that it leaves a margin on other data."""
     thresholds, false, true = roc(genuine, impostor)
-    return float(thresholds[np.abs(false - (1 - true)).argmin()])
+    best = int(np.abs(false - (1 - true)).argmin())
+    return float(thresholds[max(best - 1, 0) : best + 1].mean())
 
 
 def half_total_error(genuine: Array, impostor: Array, threshold: float) -> float:

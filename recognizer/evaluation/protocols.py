@@ -51,13 +51,14 @@ def camera_one(shots: list[Shot]) -> list[Split]:
 
 
 def single_photo(shots: list[Shot]) -> list[Split]:
-    """Every other person is enrolled from the middle frame of the first sequence. The later sessions are probes."""
+    """Every other person of the fullest sequence is enrolled from one frame. The other sessions are probes."""
     splits = []
     for portal, own in _portals(shots).items():
-        first = own[0].sequence
-        visits = grouped((shot for shot in own if shot.sequence == first), lambda shot: shot.person)
+        sequences = grouped(own, lambda shot: shot.sequence).values()
+        visits = max((grouped(sequence, lambda shot: shot.person) for sequence in sequences), key=len)
         gallery = [visit[len(visit) // 2] for visit in list(visits.values())[::2]]
-        splits.append(Split(portal, gallery, [shot for shot in own if shot.sequence[:6] != first[:6]]))
+        session = gallery[0].sequence[:6]
+        splits.append(Split(portal, gallery, [shot for shot in own if not shot.sequence.startswith(session)]))
     return splits
 
 

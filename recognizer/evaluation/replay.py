@@ -47,6 +47,8 @@ def read_events(path: Path) -> list[Event]:
 
 def score_replay(events: list[Event], truth: dict[str, list[Label]], enrolled: Iterable[str]) -> Summary:
     """Only the sequences that events name are scored, unless `truth` holds just one. "ID0003" is person 0003."""
+    if not events and len(truth) > 1:
+        raise InputError("there are no sightings to tell which sequence was replayed: give its XML file")
     sequences = [_sequence(event, truth) for event in events]
     labels = {name: _visits(name, truth[name]) for name in (truth if len(truth) == 1 else set(sequences))}
     visits = sorted({visit for own in labels.values() for _, visit in own})

@@ -17,7 +17,7 @@ from recognizer.datasets.orl import orl_faces
 from recognizer.datasets.scface import read_scface
 from recognizer.errors import InputError
 from recognizer.evaluation import protocols
-from recognizer.evaluation.metrics import equal_error_rate, ranks, rate, roc
+from recognizer.evaluation.metrics import equal_error_rate, equal_error_threshold, ranks, rate, roc
 from recognizer.evaluation.replay import read_events, score_replay
 from recognizer.evaluation.report import table, write_report
 from recognizer.evaluation.summary import evaluate
@@ -159,6 +159,10 @@ def test_the_roc_and_equal_error_rate_agree_with_scikit_learn_and_theory():
     false, true, _ = roc_curve(np.arange(10_000) < 5000, np.r_[genuine, impostor], drop_intermediate=False)
     assert np.allclose(roc(genuine, impostor)[1:], (false[::-1], true[::-1]))
     assert equal_error_rate(genuine, impostor) == pytest.approx(0.1587, abs=0.01)
+
+
+def test_separable_scores_get_a_threshold_in_the_middle_of_their_gap():
+    assert equal_error_threshold(np.array([6.0, 7]), np.array([1.0, 2])) == 4
 
 
 def test_a_tie_is_not_rank_one():
