@@ -10,6 +10,7 @@ TEMPLATE = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
 FACE_WIDTH = 80  # px that a detector's box spans in an aligned crop
+SPREAD_BY_WIDTH = ((24, 48), (1.1, 1))  # px and factor: detectors set a small face's landmarks too close together
 
 
 def similarity(points: Array, targets: Array) -> Array:
@@ -21,11 +22,24 @@ def similarity(points: Array, targets: Array) -> Array:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
-def align(image: Image, landmarks: Array) -> Image:
-    """Return the (112, 112, 3) crop for five landmarks, or for the two eyes alone."""
-    matrix = similarity(np.asarray(landmarks, float), TEMPLATE[: len(landmarks)])
-    while np.hypot(*matrix[0, :2]) < 0.6 and min(image.shape[:2]) > CROP:  # warping alone would alias a large face
-        image = cv2.pyrDown(image)
-        matrix[:, :2] *= 2
-    crop = cv2.warpAffine(image, matrix, (CROP, CROP), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+def placement(landmarks: Array) -> Array:
+    """The (2, 3) transform from an image to the aligned crop of the face with these landmarks."""
+    landmarks = np.asarray(landmarks, float)
+    template = TEMPLATE[: len(landmarks)]
+    width = FACE_WIDTH / max(np.hypot(*similarity(landmarks, template)[0, :2]), 1e-9)
+    return similarity(landmarks, template.mean(0) + (template - template.mean(0)) / np.interp(width, *SPREAD_BY_WIDTH))
+
+
+def align(image: Image, landmarks: Array, margin: int = 0) -> Image:
+    """Return the (112, 112, 3) crop for five landmarks, or for the two eyes alone, with `margin` px more all round."""
+    matrix = placement(landmarks)
+    matrix[:, 2] += margin
+    side = CROP + 2 * margin
+    if np.hypot(*matrix[0, :2]) < 0.6:  # warping alone would alias a large face
+        return cv2.pyrDown(_warp(image, 2 * matrix, 2 * side))
+    return _warp(image, matrix, side)
+
+
+def _warp(image: Image, matrix: Array, side: int) -> Image:
+    crop = cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)

@@ -4,12 +4,11 @@ Blocks have unit length and lie in vector spaces, so rows can be averaged and co
 What was learnt to make them is the *prior*, an .npz file of plain arrays (see `recognizer.training`).
 """
 
-import hashlib
 import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +25,7 @@ from recognizer.kernels import KERNELS, KernelMap, Landmarks
 from recognizer.models import ModelStore
 
 EMBEDDING = "sface"
+IDENTITY = "identity/"
 SHIPPED = Path(__file__).parent / "priors"
 FORMAT = 1  # raise it when a change of code changes the rows that a prior gives
 MOST_PRIOR_BYTES = 64 << 20  # unpacked: ten times a prior that keeps every feature
@@ -73,13 +73,23 @@ class Prior:
     encoders: dict[str, Encoder]  # every channel but the embedding
     hallucinator: Hallucinator
     validation: dict[str, Any]  # what training measured on people it had set aside
+    identity: dict[str, Array] = field(default_factory=dict)  # see `recognizer.identity.prior`
+
+    @property
+    def channels(self) -> list[Channel]:
+        channels, start = [], 0
+        for name, weight in self.weights.items():
+            size = DIMENSIONS if name == EMBEDDING else self.encoders[name].map.projection_.shape[1]
+            channels.append(Channel(name, slice(start, start + size), weight))
+            start += size
+        return channels
 
     def state(self) -> dict[str, Array]:
         header = {"format": FORMAT, "weights": self.weights, "validation": self.validation}
         state = {"header": np.array(json.dumps(header))} | self.hallucinator.state("hallucinator")
         for name, encoder in self.encoders.items():
             state |= encoder.state(name)
-        return state
+        return state | {IDENTITY + name: array for name, array in self.identity.items()}
 
     def save(self, path: Path) -> None:
         """Replace `path` in one step, so that a failure leaves the earlier prior in place."""
@@ -103,7 +113,9 @@ class Prior:
             if header["format"] != FORMAT:
                 raise ValueError("made by another version of farface")
             encoders = {name: Encoder.restore(state, name) for name in header["weights"] if name != EMBEDDING}
-            return cls(header["weights"], encoders, Hallucinator().restore(state, "hallucinator"), header["validation"])
+            identity = {name.removeprefix(IDENTITY): a for name, a in state.items() if name.startswith(IDENTITY)}
+            hallucinator = Hallucinator().restore(state, "hallucinator")
+            return cls(header["weights"], encoders, hallucinator, header["validation"], identity)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"{path} is not a usable prior ({error}): delete it or run `farface train`") from error
 
@@ -112,12 +124,9 @@ class Describer:
     def __init__(self, prior: Prior, models: ModelStore) -> None:
         self.prior = prior
         self._embedding = SFace(models) if EMBEDDING in prior.weights else None
-        self.channels: list[Channel] = []
-        self.dimensions = 0
-        for name, weight in prior.weights.items():
-            size = DIMENSIONS if name == EMBEDDING else prior.encoders[name].map.projection_.shape[1]
-            self.channels.append(Channel(name, slice(self.dimensions, self.dimensions + size), weight))
-            self.dimensions += size
+        self.has_embedding = self._embedding is not None
+        self.channels = prior.channels
+        self.dimensions = self.channels[-1].slice.stop
 
     @classmethod
     def load(cls, profile: str, models: ModelStore, path: Path | None = None) -> "Describer":
@@ -126,14 +135,6 @@ class Describer:
         if (EMBEDDING in prior.weights) != (profile == "neural"):
             raise InputError(f"{path} was not trained for the {profile} profile")
         return cls(prior, models)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Rows may be compared only if their describers have the same fingerprint."""
-        digest = hashlib.sha256()
-        for name, array in sorted(self.prior.state().items()):
-            digest.update(name.encode() + array.tobytes())
-        return digest.hexdigest()[:16]
 
     def describe(self, crops: Sequence[Image] | Array, widths: Sequence[float] | Array) -> Array:
         """(n, dimensions) float32 from aligned BGR crops and the faces' widths in source pixels."""

@@ -34,7 +34,7 @@ def group_means(rows: Array, groups: Array) -> Array:
     """(groups, d): the mean row of each group. `groups` numbers them from 0 without gaps."""
     counts = np.bincount(groups)
     sums = np.add.reduceat(rows[np.argsort(groups, kind="stable")], np.cumsum(counts) - counts)
-    means: Array = sums / counts[:, None].astype(rows.dtype)
+    means: Array = (sums.T / counts.astype(rows.dtype)).T
     return means
 
 

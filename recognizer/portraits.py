@@ -10,10 +10,10 @@ from recognizer.detection.search import resized
 from recognizer.errors import InputError
 from recognizer.faces import Array, Detector, Face, Image
 from recognizer.photos import find_faces, read_photo
-from recognizer.quality import sharpness
+from recognizer.quality import detail_width
 
 LEAST_WIDTH = 36  # px: a few tiny anchors would make every blurred face match their owner
-LEAST_SHARPNESS = 0.05  # see `sharpness`; refuses thumbnails that were enlarged to pass for photos
+LEAST_DETAIL = 28  # px, see `detail_width`: refuses thumbnails that were enlarged to pass for photos
 KEPT_WIDTH = 128  # px: features never look at a face more finely than this
 BYSTANDER = 0.3  # a face under this share of the widest one's width is background, not a second candidate
 JPEG_QUALITY = 95
@@ -58,6 +58,6 @@ def _cut_out(image: Image, face: Face) -> Portrait:
 def _checked(portrait: Portrait) -> Portrait:
     if portrait.width < LEAST_WIDTH:
         raise InputError(f"the face is {portrait.width:.0f} px wide; enrolment needs at least {LEAST_WIDTH}")
-    if sharpness(align(portrait.image(), portrait.landmarks)) < LEAST_SHARPNESS:
+    if detail_width(align(portrait.image(), portrait.landmarks), portrait.width) < LEAST_DETAIL:
         raise InputError("the face is too blurred to enrol")
     return portrait

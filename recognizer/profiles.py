@@ -6,8 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recognizer.faces import Detector
+import numpy as np
+
+from recognizer.faces import Array, Detector, Image
 from recognizer.models import NEURAL, ModelStore
+from recognizer.regional import regional_row
 
 if TYPE_CHECKING:
     from recognizer.describer import Describer
@@ -56,10 +59,21 @@ class Profile:
 
     @cached_property
     def identity_prior(self) -> "IdentityPrior":
+        from recognizer.describer import Prior
         from recognizer.identity.prior import IdentityPrior
 
-        return IdentityPrior(self.name)
+        prior = Prior.load(self._prior_path)
+        return IdentityPrior(prior.channels, prior.identity)
+
+    def describe(self, crop: Image, width: float, mirrored: bool = False) -> Array:
+        return describe(self.describer, crop, width, mirrored)
 
     @property
     def _prior_path(self) -> Path:
         return self.trained_prior or SHIPPED / f"{self.name}.npz"
+
+
+def describe(describer: "Describer", crop: Image, width: float, mirrored: bool) -> Array:
+    """One shot's row. Mirroring every other shot of a track averages out more of the embedding's noise."""
+    row = describer.describe([crop[:, ::-1].copy() if mirrored else crop], [width])[0]
+    return row if describer.has_embedding else np.concatenate([row, regional_row(crop)])

@@ -6,6 +6,10 @@ import numpy as np
 from recognizer.faces import Face, Image
 
 AMPLE_WIDTH = 64  # px: wider faces are matched no better
+WIDTH_BY_SHARPNESS = (
+    (0.07, 0.11, 0.135, 0.18, 0.215),
+    (6, 13, 18, 28, 48),
+)  # the softest that real faces of a width are
 
 
 def quality(face: Face) -> float:
@@ -24,6 +28,11 @@ def sharpness(crop: Image) -> float:
     grey = cv2.cvtColor(crop[36:104, 26:86], cv2.COLOR_BGR2GRAY).astype(np.float32)
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.4, 5))
     return float((fine - middle).std() / ((middle - coarse).std() + 1e-3))
+
+
+def detail_width(crop: Image, width: float) -> float:
+    """The width of a sharp face with as much detail as this one: a large blurred face is as hard as a small one."""
+    return min(width, float(np.interp(sharpness(crop), *WIDTH_BY_SHARPNESS, right=np.inf)))
 
 
 def colourfulness(crop: Image) -> float:

@@ -6,13 +6,13 @@ scored by channels that were fitted on other people. A share of the people is ke
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from recognizer.alignment import FACE_WIDTH
-from recognizer.describer import EMBEDDING, Encoder, Prior
+from recognizer.alignment import FACE_WIDTH, TEMPLATE
+from recognizer.describer import EMBEDDING, Describer, Encoder, Prior
 from recognizer.embedding import SFace
 from recognizer.enhancement.hallucination import Hallucinator
 from recognizer.enhancement.restoration import restore, tight_crop
@@ -21,6 +21,7 @@ from recognizer.errors import InputError
 from recognizer.evaluation.metrics import equal_error_rate
 from recognizer.faces import Array
 from recognizer.features import FEATURES
+from recognizer.identity.fitting import fit_identity
 from recognizer.kernels import KERNELS, KernelMap, Landmarks, kernels_for
 from recognizer.linalg import unit
 from recognizer.mfkl import MFKL, Blocks
@@ -33,10 +34,10 @@ SMALL = (16, 26)  # px: the faces on which the weights are fitted
 COPIES = (SMALL, SMALL, SMALL, (26, 40), (40, FACE_WIDTH))  # ranges of face width in which each photo is shown
 PAIRS = 1500  # of each class, from each half of the people
 VALIDATION_EVERY = 4  # one person in this many
-MOST_CHANNELS = {"classic": 5, "neural": 4}  # bounds the time for a face and the size of the prior
+MOST_CHANNELS = {"classic": 5, "neural": 3}  # bounds the time for a face and the size of the prior
 # Photos taken on one day flatter hand-crafted features: months later they keep far less of their accuracy than
 # the embedding does, and the pairs cannot show that. So MFKL shares out only the rest.
-LEAST_EMBEDDING_WEIGHT = 0.8
+LEAST_EMBEDDING_WEIGHT = 0.65
 
 Key = tuple[str, str]  # feature, kernel
 
@@ -64,7 +65,10 @@ def train(crops: Array, labels: Array, profile: str, models: ModelStore, progres
     for feature, kernel in reported([key for key in weights if key[0] != EMBEDDING], "Fitting the prior", progress):
         encoders[_name((feature, kernel))] = fit_encoders(samples, feature, [kernel])[0]
     named = {_name(key): weight for key, weight in weights.items()}
-    return Prior(named, encoders, hallucinator, _validate(*validation, weights))
+    prior = Prior(named, encoders, hallucinator, _validate(*validation, weights))
+    originals = samples[samples.widths == FACE_WIDTH]
+    identity = fit_identity(Describer(prior, models), crops[originals.photos], originals.people, progress)
+    return replace(prior, identity=identity)
 
 
 def make_samples(
@@ -77,7 +81,7 @@ def make_samples(
     faces, embeddings, widths = [], [], []
     for photo in reported(photos.tolist(), "Degrading photos", progress):
         sizes = [random.uniform(*limits) for limits in COPIES]
-        copies = [crops[photo], *(as_filmed(crops[photo], w, random) for w in sizes)]
+        copies = [crops[photo], *(as_filmed(crops[photo], TEMPLATE, w, random) for w in sizes)]
         widths.append([FACE_WIDTH, *sizes])
         faces.append(restore(copies, widths[-1], hallucinator))
         embeddings.append(embedding.transform(copies) if embedding else np.empty((len(copies), 0)))

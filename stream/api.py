@@ -4,7 +4,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +14,7 @@ from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.records import Summary
 from recognizer.identity.stills import Match, identify_faces
-from recognizer.identity.templates import templates
+from recognizer.identity.templates import copies_for, templates
 from recognizer.photos import files_by_person, read_photo
 from recognizer.portraits import portrait_from_crop
 from recognizer.profiles import Profile
@@ -22,8 +22,10 @@ from stream.config import Camera, Settings, load_settings
 from stream.enrolment import Prepared, in_batches, prepare
 from stream.events import Event
 from stream.pipeline.books import Books
-from stream.pipeline.inline import watch_inline
+from stream.pipeline.inline import decided, described
+from stream.pipeline.recognizing import Recognizer
 from stream.sources.feeds import resolve
+from stream.spotting.areas import Areas
 from stream.storage import Store
 from stream.storage.people import Person, clean_name
 from stream.storage.retention import expiring
@@ -72,7 +74,7 @@ class Farface:
             raise InputError("name at least one photo or clip")
         self.profile.fetch_models()
         items = [Path(source) if isinstance(source, str) else source for source in sources]
-        batches = in_batches(self.profile, prepare, items)
+        batches = in_batches(self.profile, partial(prepare, copies=copies_for(len(items))), items)
         return self._add(name, [one for batch in batches for _, found in batch for one in found], Enrolment())
 
     def enroll_folder(self, folder: Path | str, progress: Progress | None = None) -> Enrolment:
@@ -84,7 +86,7 @@ class Farface:
         self.profile.fetch_models()
         result = Enrolment(refused=[f"{Path(folder, name)}: holds no photos" for name in people if not people[name]])
         done = 0
-        for batch in in_batches(self.profile, _prepare_or_refuse, files):
+        for batch in in_batches(self.profile, partial(_prepare_or_refuse, copies=copies_for(len(files))), files):
             with self.store.database.transaction():
                 for (name, file), found in batch:
                     try:
@@ -143,8 +145,11 @@ class Farface:
             feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch))
             self.prepare()
             books = Books(self.store, self.profile.fingerprint)
-            for feed, described in feeds:
-                yield from watch_inline(feed, described, self.settings, self.profile, books, stop or threading.Event())
+            recognizer = Recognizer(self.profile.identity_prior, self.settings.false_name_rate, self.settings.adapt)
+            for feed, configured in feeds:
+                drawn = books.areas(feed.camera, configured)
+                findings = described(feed, Areas(drawn.zones, drawn.masks), self.profile, stop or threading.Event())
+                yield from decided(findings, feed.camera, recognizer, books)
 
     def cameras(self) -> dict[str, Summary]:
         """What each camera has learnt."""
@@ -163,8 +168,8 @@ class Farface:
         self.profile.fetch_models()
         missing = people.photos_without_templates(fingerprint)
         portraits = ((photo, portrait) for photo in missing if (portrait := people.portrait(photo)))
-        done = 0
-        for batch in in_batches(self.profile, lambda profile, item: templates(profile, item[1]), portraits):
+        done, copies = 0, copies_for(len(missing))
+        for batch in in_batches(self.profile, lambda profile, item: templates(profile, item[1], copies), portraits):
             with self.store.database.transaction():
                 for (photo, _), rows in batch:
                     people.set_templates(photo, fingerprint, rows)
@@ -193,8 +198,8 @@ class Farface:
         return result
 
 
-def _prepare_or_refuse(profile: Profile, item: tuple[str, Path]) -> list[Prepared] | InputError:
+def _prepare_or_refuse(profile: Profile, item: tuple[str, Path], copies: int) -> list[Prepared] | InputError:
     try:
-        return prepare(profile, item[1])
+        return prepare(profile, item[1], copies)
     except InputError as error:
         return error

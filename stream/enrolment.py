@@ -32,7 +32,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def prepare(profile: Profile, source: Path | bytes) -> list[Prepared]:
+def prepare(profile: Profile, source: Path | bytes, copies: int) -> list[Prepared]:
     """The portraits in a photo or a clip of one person, each with its templates."""
     if isinstance(source, Path) and source.suffix.lower() in VIDEO_SUFFIXES:
         portraits = _from_clip(profile, source)
@@ -42,7 +42,7 @@ def prepare(profile: Profile, source: Path | bytes) -> list[Prepared]:
             portraits = [portrait_from_photo(profile.detector, image)]
         except InputError as error:
             raise InputError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
-    return [(portrait, templates(profile, portrait)) for portrait in portraits]
+    return [(portrait, templates(profile, portrait, copies)) for portrait in portraits]
 
 
 def in_batches(

@@ -9,16 +9,20 @@ from recognizer.faces import Detector, Face, Image
 
 Region = tuple[int, int, int, int]  # x, y, width, height
 CONTEXT = 8 / 3  # a close look covers this many face widths
+BRIGHTNESS, CONTRAST = 120, 45  # grey levels: the mean and standard deviation of a well-lit face
+MOST_GAIN = 3  # more would turn noise into features
 
 
-def detect_in(detector: Detector, image: Image, region: Region, scale: float) -> list[Face]:
-    """Detect in a region, which may reach past the image's edge, resized by `scale`."""
+def detect_in(detector: Detector, image: Image, region: Region, scale: float, lit: Region | None = None) -> list[Face]:
+    """Detect in a region, which may reach past the image's edge, resized by `scale` and exposed for its part `lit`."""
     x, y, width, height = region
     left, top = max(x, 0), max(y, 0)
     part = image[top : max(y + height, 0), left : max(x + width, 0)]
     if min(part.shape[:2]) * scale < 1:
         return []
     part = resized(part, scale)
+    if lit:
+        part = exposed(part, image[max(lit[1], 0) : max(lit[1] + lit[3], 0), max(lit[0], 0) : max(lit[0] + lit[2], 0)])
     pad_left, pad_top = round((left - x) * scale), round((top - y) * scale)
     pad_right = max(round(width * scale) - part.shape[1] - pad_left, 0)
     pad_bottom = max(round(height * scale) - part.shape[0] - pad_top, 0)
@@ -38,11 +42,21 @@ def resized(image: Image, scale: float) -> Image:
     return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
 
 
+def exposed(image: Image, subject: Image) -> Image:
+    """The image with the brightness and contrast that suit `subject`. Small faces are often dim or back-lit."""
+    if not subject.size:
+        return image
+    mean, spread = (float(values.mean()) for values in cv2.meanStdDev(subject))
+    gain = min(CONTRAST / max(spread, 1), MOST_GAIN)
+    return cv2.addWeighted(image, gain, image, 0, BRIGHTNESS - gain * mean)
+
+
 def look_closely(detector: Detector, image: Image, expected: Face) -> list[Face]:
     """Detect around an expected face, at the size where the detector places landmarks best."""
     side = max(int(expected.width * CONTEXT), 2)
     x, y = np.round(expected.centre - side / 2).astype(int).tolist()
-    return detect_in(detector, image, (x, y, side, side), detector.comfortable * CONTEXT / side)
+    middle = x + side * 3 // 8, y + side * 3 // 8, side // 4 + 1, side // 4 + 1
+    return detect_in(detector, image, (x, y, side, side), detector.comfortable * CONTEXT / side, middle)
 
 
 def refined(detector: Detector, image: Image, face: Face) -> Face | None:

@@ -8,12 +8,12 @@ from recognizer.inference import load_network
 from recognizer.models import YUNET, ModelStore
 
 STRIDES = (8, 16, 32)  # px between the cells of each output level
-LEAST_CONFIDENCE = 0.4  # low enough to follow a known face; callers ask for more before they trust a new one
+LEAST_CONFIDENCE = 0.25  # low enough to follow a known face; callers ask for more before they trust a new one
 SAME_FACE_OVERLAP = 0.3  # intersection over union
 
 
 class YuNet:
-    smallest = 24
+    smallest = 32
     comfortable = 48
 
     def __init__(self, models: ModelStore) -> None:

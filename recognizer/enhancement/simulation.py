@@ -1,45 +1,104 @@
-"""Show a studio photo as a surveillance camera might, so that training sees such faces."""
+"""Show a good photo as a surveillance camera might: for training, and for the templates that small faces meet."""
 
 import cv2
 import numpy as np
 
-from recognizer.alignment import CROP, FACE_WIDTH, TEMPLATE, similarity
-from recognizer.faces import Array, Image
+from recognizer.alignment import CROP, FACE_WIDTH, TEMPLATE, align, placement
+from recognizer.detection.search import refined
+from recognizer.faces import Array, Detector, Face, Image
 
-LANDMARK_ERROR = 0.8  # px of the source, on top of 1 px of the crop
-LIGHT_SPREAD = 0.25  # standard deviation of the log brightness over the face
-MOST_NOISE = 2  # grey levels
-TURN_SPREAD = 0.2  # radians: standard deviation of yaw and of pitch
+MARGIN = 24  # px around an aligned crop, which a detector needs
+SIDE = CROP + 2 * MARGIN
+LANDMARK_ERROR = 0.04  # face widths: standard deviation, where no detector places the landmarks
+WORST_LANDMARKS = 0.12  # face widths: a detection further off than this is of something else
+TURN_SPREAD = 0.15  # radians: standard deviation of yaw and of pitch
+MOST_NOISE = 2.5  # grey levels
+MIDDLE = np.s_[60:120, 55:105]
 
-
-def as_filmed(crop: Image, width: float, random: np.random.Generator) -> Image:
-    """An aligned crop of a face `width` px wide, with random misalignment, pose, light, blur, noise and JPEG."""
-    scale = width / FACE_WIDTH
-    landmarks = TEMPLATE + random.normal(0, 1 + LANDMARK_ERROR / scale / 2, TEMPLATE.shape)
-    moved = cv2.warpAffine(crop, similarity(landmarks, TEMPLATE), (CROP, CROP), borderMode=cv2.BORDER_REPLICATE)
-    moved = _turned(moved, random)
-    blurred = cv2.GaussianBlur(moved, (0, 0), random.uniform(0.1, 0.6) / scale)
-    side = round(CROP * scale)
-    small = _relit(cv2.resize(blurred, (side, side), interpolation=cv2.INTER_AREA) / 255, random) * 255
-    noisy = np.clip(small + random.normal(0, random.uniform(0, MOST_NOISE), (side, side, 1)), 0, 255).astype(np.uint8)
-    received = cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(65, 98))])[1], 1)
-    assert received is not None
-    return cv2.resize(received, (CROP, CROP), interpolation=cv2.INTER_CUBIC)
+_Y, _X = np.indices((SIDE, SIDE), np.float32)
+_POINTS = TEMPLATE + MARGIN
 
 
-def _turned(crop: Image, random: np.random.Generator) -> Image:
-    """Seen from another angle, roughly: each point moves with its depth, and the eyes stay where they are."""
-    y, x = np.indices((CROP, CROP), np.float32)
-    nose_x, nose_y = TEMPLATE[2]
-    across = ((x - nose_x) / (FACE_WIDTH / 2)) ** 2
-    depth = 12 * np.exp(-(((x - nose_x) / 9) ** 2) - ((y - nose_y) / 14) ** 2) - 25 * (np.minimum(across, 1) - 0.2)
-    yaw, pitch = random.normal(0, TURN_SPREAD, 2)
-    stretch = random.normal(0, TURN_SPREAD / 3) * (y - TEMPLATE[0, 1])
-    from_x, from_y = (x + yaw * depth).astype(np.float32), (y + pitch * depth + stretch).astype(np.float32)
-    return cv2.remap(crop, from_x, from_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _bump(centre: Array, width: float, height: float) -> Array:
+    return np.asarray(np.exp(-(((_X - centre[0]) / width) ** 2) - ((_Y - centre[1]) / height) ** 2))
 
 
-def _relit(image: Array, random: np.random.Generator) -> Array:
-    light = cv2.resize(random.normal(0, LIGHT_SPREAD, (6, 6)), image.shape[:2], interpolation=cv2.INTER_CUBIC)
-    colour = image if random.random() < 0.5 else image.mean(2, keepdims=True).repeat(3, 2)
-    return np.asarray(colour ** random.uniform(0.7, 1.4) * np.exp(light)[..., None] * random.uniform(0.5, 0.9))
+def _head() -> Array:
+    """The depth of an average head in px: an ellipsoid with a nose and eye sockets."""
+    skull = 42 * np.sqrt(np.clip(1.15 - ((_X - 80) / 46) ** 2 - ((_Y - 84) / 68) ** 2, 0.02, None))
+    relief = 13 * _bump(_POINTS[2] - (0, 3), 7, 12) - 6 * (_bump(_POINTS[0], 12, 8) + _bump(_POINTS[1], 12, 8))
+    return cv2.GaussianBlur((skull + relief - 42).astype(np.float32), (0, 0), 1.5)
+
+
+_DEPTH = _head()
+_NORMALS = np.dstack([*(-slope for slope in np.gradient(_DEPTH)[::-1]), np.ones_like(_DEPTH)])
+_NORMALS /= np.linalg.norm(_NORMALS, axis=2, keepdims=True)
+
+
+def as_filmed(
+    image: Image, landmarks: Array, width: float, random: np.random.Generator, detector: Detector | None = None
+) -> Image:
+    """The aligned crop of this face at `width` px, with random light, pose, backdrop, blur, noise and compression.
+
+    A detector errs on each small face in its own way. Given one, the crop is aligned as it would be in a run.
+    """
+    head = align(image, landmarks, MARGIN)
+    turned, points = _turned(_relit(head, random), _placed(landmarks), random)
+    small = _recorded(_on_backdrop(turned, random), width / FACE_WIDTH, random)
+    points = (points + 0.5) * len(small) / SIDE - 0.5
+    guess = Face(np.r_[points.mean(0) - (width / 2, width * 0.75), width, width * 1.3], points, 1)
+    found = refined(detector, small, guess) if detector else None
+    if found and np.abs(found.landmarks - points).mean() < WORST_LANDMARKS * width:
+        return align(small, found.landmarks)
+    return align(small, points + random.normal(0, LANDMARK_ERROR * width, points.shape))
+
+
+def _placed(landmarks: Array) -> Array:
+    matrix = placement(landmarks)
+    return np.asarray(landmarks @ matrix[:, :2].T + matrix[:, 2] + MARGIN)
+
+
+def _relit(head: Image, random: np.random.Generator) -> Array:
+    lamp = np.array([random.normal(0, 0.8), random.normal(-0.5, 0.7), 1], np.float32)  # mostly from above
+    shade = np.clip(_NORMALS @ (lamp / np.linalg.norm(lamp)), 0, 1)
+    direct = random.uniform(0, 0.85)
+    light = (1 - direct + direct * shade / max(shade[MIDDLE].mean(), 0.3)) * np.exp(_field(4, 0.15, random))
+    if random.random() < 0.5:
+        head = cv2.cvtColor(cv2.cvtColor(head, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    tones = (np.linspace(0, 1, 256) ** random.uniform(0.7, 1.5)).astype(np.float32)
+    lit = cv2.LUT(head, tones) * cv2.merge([light] * 3)
+    return np.asarray(lit * (random.uniform(55, 150) / max(float(lit[MIDDLE].mean()), 1e-3)), np.float32)
+
+
+def _turned(head: Array, points: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Seen from another angle, roughly: each point moves with its depth."""
+    yaw, pitch = random.normal(0, TURN_SPREAD, 2).tolist()
+    columns, rows = np.clip(points, 0, SIDE - 1).astype(int).T
+    turned = cv2.remap(head, _X + yaw * _DEPTH, _Y + pitch * _DEPTH, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return turned, points - np.outer(_DEPTH[rows, columns], (yaw, pitch))
+
+
+def _on_backdrop(head: Array, random: np.random.Generator) -> Array:
+    if random.random() < 0.4:
+        return head
+    x, y, width, height = random.uniform((76, 74, 44, 54), (84, 90, 62, 78)).tolist()
+    opacity = np.clip((1 - np.hypot((_X - x) / width, (_Y - y) / height)) * 9 + 0.5, 0, 1)
+    backdrop = np.clip(random.uniform(10, 200) + _field(6, random.uniform(0, 60), random), 0, 255)
+    return cv2.blendLinear(head, cv2.merge([backdrop] * 3), opacity, 1 - opacity)
+
+
+def _recorded(scene: Array, scale: float, random: np.random.Generator) -> Image:
+    across, down = random.uniform(0.05, 0.55, 2) / scale
+    side = round(SIDE * scale)
+    small = cv2.resize(cv2.GaussianBlur(scene, (0, 0), across, sigmaY=down), (side, side), interpolation=cv2.INTER_AREA)
+    hazy = small.mean() + (small - small.mean()) * random.uniform(0.6, 1.1)
+    noisy = np.clip(hazy + random.normal(0, random.uniform(0, MOST_NOISE), (side, side, 1)), 0, 255).astype(np.uint8)
+    # WebP is a video codec's key frame, so it smooths small faces much as H.264 does.
+    coded = cv2.imencode(".webp", noisy, [cv2.IMWRITE_WEBP_QUALITY, int(random.integers(72, 98))])[1]
+    return np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))
+
+
+def _field(cells: int, spread: float, random: np.random.Generator) -> Array:
+    """Smooth noise over the picture."""
+    coarse = random.normal(0, spread, (cells, cells)).astype(np.float32)
+    return cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)

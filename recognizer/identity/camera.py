@@ -1,12 +1,27 @@
-"""Naming tracks by their similarity to the enrolled photos."""
+"""One camera's recognizer: decides who each track is, and learns from it when it ends."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cotransfer import Pairs
 from recognizer.faces import Array
+from recognizer.identity import calibration
+from recognizer.identity.comparison import Comparison, compare
 from recognizer.identity.gallery import Gallery
+from recognizer.identity.memory import LEAST_SHOTS, Memory
 from recognizer.identity.records import Lesson, Remembered, Shots, Summary, Verdict
+from recognizer.identity.teaching import Ensembles
+from recognizer.identity.visits import Visit, summarise
+
+LEAST_WIDTH = 11  # px of real detail: a smaller face says too little to be named or called a stranger
+LEAST_CHANCE = 0.7  # that the name is right, whatever rate is tolerated
+NEAR_MISS = 1.0  # z below the threshold within which a face is uncertain, and an announced name still stands
+SURE_MARGIN = 0.5  # z above the threshold, on the enrolled photos alone, from which a visit may teach
+RULED_OUT = 1.5  # z on the enrolled photos below which a pair may be taught as an impostor
+CLASSIC_STRENGTH = 0.6  # of the embedding's genuine z-scores
+HISTORY = 120  # points kept of the ensemble weights over time
+REHEARSED_REVIEWS = 32
 
 
 class CameraRecognizer:
@@ -18,26 +33,96 @@ class CameraRecognizer:
         memory: Sequence[Remembered] = (),
         state: Mapping[str, Array] | None = None,
     ) -> None:
-        self._gallery, self._adapt = gallery, adapt
-
-    def glimpse(self, shots: Shots, rivals: Mapping[int, float]) -> Verdict:
-        return self.judge(shots, rivals)
+        self._gallery, self._rate, self._adapt = gallery, false_name_rate, adapt
+        self._memory = Memory(gallery, memory, adapt)
+        state = state if state and adapt else {}
+        self._seen, self._drifts = state.get("counts", np.zeros(2, int)).tolist()
+        self._history = state.get("history", np.zeros((0, 3)))
+        self._ensembles = self._new_ensembles(state)
 
     def judge(self, shots: Shots, rivals: Mapping[int, float]) -> Verdict:
-        best, prior = int(shots.quality.argmax()), self._gallery.prior
-        if not len(self._gallery.people):
-            return Verdict(None, 1, best, "stranger")
-        probe = np.average(shots.rows, 0, shots.quality)[prior.columns]
-        known = self._gallery.templates[:, 0, prior.columns].astype(np.float32)
-        cosines = known @ probe / np.linalg.norm(known, axis=1) / np.linalg.norm(probe)
-        odds = 30 * float(cosines.max() - prior.even_odds)
-        person, chance = int(self._gallery.people[cosines.argmax()]), 1 / (1 + float(np.exp(-odds)))
-        if odds < 2:
-            return Verdict(None, 1 - chance, best, "stranger")
-        return Verdict(person, chance, best, None, person, odds)
+        """Decide on shots that are all there will be. `rivals` holds names that other faces in view have, by strength."""
+        return self._decide(*summarise(shots, self._gallery.prior), rivals)[0]
+
+    def glimpse(self, shots: Shots, rivals: Mapping[int, float]) -> Verdict:
+        """Decide on a track that goes on. A name needs more evidence now, since it cannot be taken back."""
+        return self._decide(*summarise(shots, self._gallery.prior), rivals, calibration.EARLY_MARGIN)[0]
 
     def conclude(
         self, key: str, shots: Shots, announced: int | None, rivals: Mapping[int, float], companions: Sequence[str]
     ) -> tuple[Verdict, dict[str, Array], Lesson | None]:
-        lesson = Lesson(True, [], {}, Summary()) if self._adapt else None
-        return self.judge(shots, rivals), {"row": shots.rows.mean(0)}, lesson
+        """Decide on a finished track, and learn from it. Also return the evidence to keep with its sighting."""
+        visit, best = summarise(shots, self._gallery.prior)
+        verdict, comparison = self._decide(visit, best, rivals, announced=announced, companions=companions)
+        teaches = self._adapt and visit.shots >= LEAST_SHOTS and visit.width >= LEAST_WIDTH
+        return verdict, visit.to_arrays(), self._learn(key, visit, verdict, comparison) if teaches else None
+
+    def _decide(
+        self,
+        visit: Visit,
+        best: int,
+        rivals: Mapping[int, float],
+        margin: float = 0,
+        announced: int | None = None,
+        companions: Sequence[str] = (),
+    ) -> tuple[Verdict, Comparison | None]:
+        gallery = self._gallery
+        if visit.width < LEAST_WIDTH:
+            return Verdict(None, 0, best, "unusable"), None
+        if not len(gallery.ids):
+            return Verdict(None, 0, best, "stranger"), None
+        comparison = self._compare(visit, companions, announced)
+        strength = 1 if gallery.prior.neural else CLASSIC_STRENGTH
+        odds = calibration.weigh(comparison.scores, visit, len(gallery.ids), self._rate, strength)
+        top = int(comparison.scores.argmax())
+        person, z, chance = int(gallery.ids[comparison.people[top]]), comparison.scores[top], float(odds.chances[top])
+        needed = odds.threshold + (-NEAR_MISS if person == announced else margin)
+        if z < odds.threshold - NEAR_MISS:
+            return Verdict(None, chance, best, "stranger"), comparison
+        if comparison.rejected[top]:
+            return Verdict(None, 0, best, "rejected"), comparison
+        if z < needed or (person != announced and 1 - odds.stranger < LEAST_CHANCE + (1 - LEAST_CHANCE) * margin):
+            return Verdict(None, chance, best, "uncertain", person), comparison
+        doubted = person != announced and (chance < LEAST_CHANCE or top != comparison.voted)
+        if doubted or rivals.get(person, -np.inf) > z:
+            return Verdict(None, chance, best, "ambiguous", person), comparison
+        return Verdict(person, chance, best, None, person, float(z)), comparison
+
+    def _compare(self, visit: Visit, companions: Sequence[str] = (), also: int | None = None) -> Comparison:
+        wanted = {self._gallery.index(person) for person in {also, *(each.person for each in self._memory.reviewed)}}
+        indices = {index for index in wanted if index is not None}
+        return compare(self._gallery, self._memory, self._ensembles, visit, set(companions), indices)
+
+    def _learn(self, key: str, visit: Visit, verdict: Verdict, comparison: Comparison | None) -> Lesson | None:
+        if comparison is None:
+            return None
+        faces = round(self._memory.space(visit).matcher.diversity_)
+        if self._ensembles:
+            sure = calibration.threshold(self._rate, len(self._gallery.ids)) + SURE_MARGIN
+            anchored = (comparison.anchor >= sure) & (self._gallery.ids[comparison.people] == verdict.person)
+            self._ensembles.learn(comparison.views, anchored, comparison.anchor < RULED_OUT, comparison.scores)
+        dropped, drifted = self._memory.remember(key, visit)
+        self._seen += 1
+        if drifted:
+            self._drifts += 1
+            self._ensembles = self._new_ensembles({})
+        summary, state = Summary(faces=faces, drifts=self._drifts), {"counts": np.array([self._seen, self._drifts])}
+        if self._ensembles:
+            history = np.vstack([self._history, [self._seen, *self._ensembles.target_weights]])
+            self._history = history[::2] if len(history) > HISTORY else history
+            summary.updates, summary.rollbacks = self._ensembles.updates, self._ensembles.rollbacks
+            summary.weights = [(int(seen), round(one, 3), round(two, 3)) for seen, one, two in self._history.tolist()]
+            state |= self._ensembles.state() | {"history": self._history}
+        return Lesson(True, dropped, state, summary)
+
+    def _new_ensembles(self, state: Mapping[str, Array]) -> Ensembles | None:
+        if not self._gallery.prior.stages.cotransfer:
+            return None
+        self._ensembles = None  # reviews are compared without them
+        ensembles = Ensembles(self._gallery.prior, state)
+        for each in self._memory.reviewed[-REHEARSED_REVIEWS:] if self._adapt and len(self._gallery.ids) else []:
+            comparison = self._compare(each.visit, [each.key], each.not_person)
+            ids = self._gallery.ids[comparison.people]
+            told = (ids == each.person) | (ids == each.not_person)
+            ensembles.trust(Pairs(comparison.views, ids == each.person)[told])
+        return ensembles

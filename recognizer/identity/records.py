@@ -18,11 +18,11 @@ class Shots:
 @dataclass(frozen=True)
 class Verdict:
     person: int | None
-    score: float  # the probability that the name is right; with no name, that this is nobody enrolled
+    score: float  # the probability that the likeliest name is right, whether it was given or not
     best_shot: int
     reason: str | None = None  # why there is no name
     likely: int | None = None  # whom the face resembles, named or not
-    strength: float = 0  # log odds for the name, to rank two tracks that claim it
+    strength: float = 0  # the name's z-score, to rank two tracks that claim it
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.records import Shots
 from recognizer.photos import find_faces
 from recognizer.profiles import Profile
-from recognizer.quality import quality
+from recognizer.quality import detail_width
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ def identify_faces(
     faces = find_faces(profile.detector, image)
     tracks = []
     for face in faces:
-        widths = np.array([face.width])
-        rows = profile.describer.describe([align(image, face.landmarks)], widths)
-        tracks.append(Shots(rows, widths, np.array([quality(face)])))
+        crop = align(image, face.landmarks)
+        rows = np.array([profile.describe(crop, face.width, mirrored) for mirrored in (False, True)])
+        tracks.append(Shots(rows, np.full(2, detail_width(crop, face.width)), np.ones(2)))
     verdicts = [recognizer.judge(track, {}) for track in tracks]
     rivals: dict[int, float] = {}
     for index in np.argsort([-verdict.strength for verdict in verdicts]):  # a name goes to its strongest claim

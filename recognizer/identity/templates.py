@@ -1,11 +1,33 @@
-"""An enrolled photo's templates."""
+"""An enrolled photo's two templates: the face as it is, and as a camera would show it from afar."""
+
+import numpy as np
 
 from recognizer.alignment import align
+from recognizer.enhancement.simulation import as_filmed
 from recognizer.faces import Array
 from recognizer.portraits import Portrait
 from recognizer.profiles import Profile
 
+FILMED_WIDTHS = (18, 30)  # px
+MOST_COPIES = 24  # filmed copies of a photo; more change little
+FEWEST_COPIES = 4
+COPIES_AT_ONCE = 1500  # a large batch of photos shares this many, about 10 s of one core
 
-def templates(profile: Profile, portrait: Portrait) -> Array:
-    """(levels, d)"""
-    return profile.describer.describe([align(portrait.image(), portrait.landmarks)], [portrait.width])
+
+def copies_for(photos: int) -> int:
+    """How many filmed copies each photo of a batch gets."""
+    return min(max(COPIES_AT_ONCE // max(photos, 1), FEWEST_COPIES), MOST_COPIES)
+
+
+def templates(profile: Profile, portrait: Portrait, copies: int = MOST_COPIES) -> Array:
+    """(2, d): the mean row of the sharp face, and of its filmed copies. A photo always gives the same."""
+    image, landmarks = portrait.image(), portrait.landmarks
+    sharp = align(image, landmarks)
+    random = np.random.default_rng(int(sharp.sum()))
+    widths = np.linspace(*FILMED_WIDTHS, copies)
+    filmed = [
+        profile.describe(as_filmed(image, landmarks, width, random, profile.detector), width, mirrored=bool(number % 2))
+        for number, width in enumerate(widths)
+    ]
+    plain = [profile.describe(sharp, portrait.width, mirrored) for mirrored in (False, True)]
+    return np.stack([np.mean(plain, 0), np.mean(filmed, 0)])

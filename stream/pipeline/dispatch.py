@@ -11,7 +11,6 @@ from stream.pipeline.lane import Lane, Pending
 from stream.pipeline.messages import (
     Credit,
     Decided,
-    Describe,
     Described,
     Finding,
     Message,
@@ -148,7 +147,7 @@ class Dispatcher:
             assert isinstance(pending.finding, Shot)
             job = next(self._job_numbers)
             peer.jobs[job] = lane, pending
-            self._send(peer.address, Describe(job, pending.finding.crop, pending.finding.box[2]))
+            self._send(peer.address, pending.finding.job(job))
 
     def _advance(self, lane: Lane) -> None:
         while lane.asking is None and lane.pending and lane.pending[0].is_ready:

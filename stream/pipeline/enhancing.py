@@ -1,6 +1,6 @@
 """The enhancer stage: restores a face crop and describes it as a vector. It keeps no state."""
 
-from recognizer.profiles import Profile
+from recognizer.profiles import Profile, describe
 from stream.pipeline.messages import Describe, Described, Message
 from stream.pipeline.stage import Stage
 
@@ -13,4 +13,4 @@ class Enhancer(Stage):
         return self.describe(message) if isinstance(message, Describe) else None
 
     def describe(self, job: Describe) -> Described:
-        return Described(job.job, self._describer.describe([job.crop], [job.width])[0])
+        return Described(job.job, describe(self._describer, job.crop, job.width, job.mirrored))

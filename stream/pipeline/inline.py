@@ -2,15 +2,15 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from recognizer.faces import Array
 from recognizer.profiles import Profile
-from stream.config import Camera, Settings
 from stream.events import Event
 from stream.pipeline.books import Books
 from stream.pipeline.enhancing import Enhancer
 from stream.pipeline.ledger import Ledger
-from stream.pipeline.messages import Describe, Shot, TrackEnd
+from stream.pipeline.messages import Shot, TrackEnd
 from stream.pipeline.recognizing import Recognizer
 from stream.sources.feeds import read_feed
 from stream.sources.frames import Feed, Health
@@ -20,23 +20,27 @@ from stream.spotting.spotter import Spotter
 log = logging.getLogger(__name__)
 
 
-def watch_inline(
-    feed: Feed, camera: Camera, settings: Settings, profile: Profile, books: Books, stop: threading.Event
-) -> Iterator[Event]:
-    areas = books.areas(feed.camera, camera)
-    spotter = Spotter(profile.detector, Areas(areas.zones, areas.masks))
+Described = tuple[Shot | TrackEnd, Array | None]
+
+
+def described(feed: Feed, areas: Areas, profile: Profile, stop: threading.Event) -> Iterator[Described]:
+    """The detector and the enhancer: each shot with its row, and each track's end."""
     enhancer = Enhancer(profile)
-    recognizer = Recognizer(profile, settings.false_name_rate, settings.adapt)
-    ledger = Ledger(feed.camera, books)
+    for finding in _findings(feed, Spotter(profile.detector, areas), stop):
+        yield finding, enhancer.describe(finding.job(0)).row if isinstance(finding, Shot) else None
+
+
+def decided(findings: Iterable[Described], camera: str, recognizer: Recognizer, books: Books) -> Iterator[Event]:
+    """The recognizer and the store."""
+    ledger = Ledger(camera, books)
 
     def load() -> None:
         books.reload()
         recognizer.handle(books.enrolled())
-        recognizer.handle(books.recall(feed.camera))
+        recognizer.handle(books.recall(camera))
 
     load()
-    for finding in _findings(feed, spotter, stop):
-        row = enhancer.describe(Describe(0, finding.crop, finding.box[2])).row if isinstance(finding, Shot) else None
+    for finding, row in findings:
         if ledger.note(finding, row):
             if books.is_stale():
                 load()

@@ -9,7 +9,7 @@ import numpy as np
 from recognizer.faces import Array
 from recognizer.identity.records import Shots, Verdict
 from recognizer.portraits import as_jpeg
-from recognizer.quality import colourfulness
+from recognizer.quality import colourfulness, detail_width
 from stream.events import Event, timestamp
 from stream.pipeline.books import Books
 from stream.pipeline.messages import Decide, Decided, Shot, TrackEnd
@@ -27,6 +27,7 @@ class Entry:
     end: float
     shots: list[Shot] = field(default_factory=list)
     rows: list[Array] = field(default_factory=list)
+    widths: list[float] = field(default_factory=list)  # px of real detail
     named: Verdict | None = None
     finished: bool = False
 
@@ -53,6 +54,7 @@ class Ledger:
         assert row is not None
         entry.shots.append(finding)
         entry.rows.append(row)
+        entry.widths.append(detail_width(finding.crop, finding.box[2]))
         entry.end = finding.moment
         return entry.named is None and len(entry.shots) in ASK_AT
 
@@ -62,7 +64,7 @@ class Ledger:
         named = sorted((other.named for other in company if other.named), key=lambda verdict: verdict.strength)
         shots = Shots(
             np.array(entry.rows),
-            np.array([shot.box[2] for shot in entry.shots], np.float32),
+            np.array(entry.widths, np.float32),
             np.array([shot.quality for shot in entry.shots], np.float32),
             colourfulness(entry.shots[-1].crop),
         )

@@ -67,6 +67,10 @@ class Shot(Message):
     crop: np.ndarray
     offset: float | None = None
     file: str | None = None
+    mirrored: bool = False  # whether it is to be described as seen in a mirror
+
+    def job(self, number: int) -> "Describe":
+        return Describe(number, self.crop, self.box[2], self.mirrored)
 
 
 class TrackEnd(Message):
@@ -140,6 +144,7 @@ class Describe(Message):
     job: int
     crop: np.ndarray
     width: float
+    mirrored: bool = False
 
 
 class Described(Message):

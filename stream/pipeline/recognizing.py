@@ -2,14 +2,14 @@
 
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
-from recognizer.profiles import Profile
+from recognizer.identity.prior import IdentityPrior
 from stream.pipeline.messages import Decide, Decided, Enrolled, Message, Recall, Release
 from stream.pipeline.stage import Stage
 
 
 class Recognizer(Stage):
-    def __init__(self, profile: Profile, false_name_rate: float, adapt: bool) -> None:
-        self._prior, self._rate, self._adapt = profile.identity_prior, false_name_rate, adapt
+    def __init__(self, prior: IdentityPrior, false_name_rate: float, adapt: bool) -> None:
+        self._prior, self._rate, self._adapt = prior, false_name_rate, adapt
         self._gallery: Gallery | None = None
         self._cameras: dict[str, CameraRecognizer] = {}
 

@@ -119,7 +119,7 @@ class Worker:
             return Enhancer(profile)
         from stream.pipeline.recognizing import Recognizer
 
-        return Recognizer(profile, welcome.false_name_rate, welcome.adapt)
+        return Recognizer(profile.identity_prior, welcome.false_name_rate, welcome.adapt)
 
     def _send(self, message: Message) -> None:
         self._socket.send_multipart(wire.encode(message))

@@ -11,7 +11,7 @@ CELL = 4  # px a side: a 16 px face still covers several cells, and averaging qu
 LEAST_CHANGE = 10  # grey levels
 NOISE_MARGIN = 7  # times the median change, which is what noise and flicker do to the whole frame
 LEAST_CELLS = 5  # changed cells in a region; a moving 12 px face changes about ten
-JOIN_CELLS = 7  # changes this close are one object, and a region reaches half as far beyond them
+JOIN_CELLS = 5  # changes this close are one object, and a region reaches half as far beyond them
 REFRESH_SECONDS = 2.0  # the reference waits this long, so that slow movement adds up and slow light does not
 
 

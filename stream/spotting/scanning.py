@@ -5,7 +5,7 @@ import math
 from recognizer.detection.search import Region, detect_in
 from recognizer.faces import Detector, Face, Image
 
-SMALLEST_FACE = 12  # px: small regions are enlarged until the detector finds a face this wide
+SMALLEST_FACE = 10  # px: small regions are enlarged until the detector finds a face this wide
 FINE_PIXELS = 300_000  # a fine scan enlarges a region up to this size, and never reduces it
 COARSE_PIXELS = 40_000  # a coarse scan reduces a region to this size, which finds near faces only
 PIXELS_PER_SECOND = 700_000  # fine scanning that a camera may afford: about 1% of a core
@@ -24,7 +24,7 @@ class Scanner:
         faces = []
         for region in sorted(regions, key=lambda region: region[2] * region[3]):  # far faces make small regions
             for scale in self._scales(*region[2:]):
-                faces += detect_in(self._detector, image, region, scale)
+                faces += detect_in(self._detector, image, region, scale, lit=region)
         return faces
 
     def _scales(self, width: int, height: int) -> list[float]:

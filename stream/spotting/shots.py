@@ -18,6 +18,10 @@ class ShotChooser:
         self._taken: list[float] = []
         self._last = 0.0
 
+    @property
+    def count(self) -> int:
+        return len(self._taken)
+
     def wants(self, quality: float, width: float, time: float) -> bool:
         if len(self._taken) >= MOST_SHOTS:
             return quality > CLEARLY_BETTER * max(self._taken)

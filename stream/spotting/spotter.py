@@ -19,6 +19,7 @@ from stream.spotting.tracking import NEW_CONFIDENCE, Track, associate
 
 LOOK_SECONDS = 0.095  # between looks at tracked faces: ten a second, whatever the frame rate
 SCAN_SECONDS = 0.19  # between searches for new faces
+CHEAP_PIXELS = 10_000  # this little motion may be a far face, and is cheap enough to search at every look
 RESTING_SECONDS = 0.45  # between looks at a face that is not moving
 RESTING_SPEED = 0.15  # face widths a second
 
@@ -42,13 +43,14 @@ class Spotter:
         self._visits: dict[Track, Visit] = {}
         self._next_number = first_track
         self._looked = self._scanned = -math.inf
+        self._stirring = False
 
     def set_areas(self, areas: Areas) -> None:
         self._gate.areas = areas
 
     def wants(self, frame: Frame) -> bool:
         """Whether `process` would look at this frame at all."""
-        return frame.time - self._looked >= (LOOK_SECONDS if self._visits else SCAN_SECONDS)
+        return frame.time - self._looked >= (LOOK_SECONDS if self._visits or self._stirring else SCAN_SECONDS)
 
     def process(self, frame: Frame) -> list[Shot | TrackEnd]:
         if not self.wants(frame):
@@ -57,9 +59,10 @@ class Spotter:
         # A camera of one frame a second has not lost a face that it saw in its last frame.
         ends = self._end([track for track in self._visits if track.seen < previous and track.is_lost(frame.time)])
         regions = []
-        if frame.time - self._scanned >= SCAN_SECONDS:
+        if self._stirring or frame.time - self._scanned >= SCAN_SECONDS:
             self._scanned = frame.time
             regions = self._gate.regions(frame.pixels.grey(1 / CELL), frame.time)
+            self._stirring = 0 < sum(width * height for _, _, width, height in regions) <= CHEAP_PIXELS
         due = [track for track in self._visits if self._is_due(track, frame.time)]
         if not regions and not due:
             return [*ends]
@@ -109,6 +112,7 @@ class Spotter:
             shot = Shot(
                 0, visit.start, frame.moment, frame.index, face.whole_box, worth, crop, frame.offset, frame.file
             )
+            shot.mirrored = visit.chooser.count % 2 == 0
             visit.held.append(shot)
         if track.believed:
             if visit.number is None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from recognizer.faces import Array, Face
 
-NEW_CONFIDENCE = 0.6  # to begin a track
-SURE_CONFIDENCE = 0.75  # once in a track, before it is believed
+NEW_CONFIDENCE = 0.5  # to begin a track
+SURE_CONFIDENCE = 0.72  # once in a track, before it is believed
 SURE_LOOKS = 3  # looks that find it, before it is believed
 LOST_SECONDS = 1.0  # a believed track outlasts an occlusion this long
 DOUBTED_SECONDS = 0.35  # any other is dropped after this long unseen

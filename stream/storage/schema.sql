@@ -50,6 +50,7 @@ CREATE TABLE sightings (
 CREATE INDEX sightings_by_time ON sightings (start);
 CREATE INDEX sightings_by_person ON sightings (person_id, start);
 CREATE INDEX sightings_by_camera ON sightings (camera, start);
+CREATE INDEX sightings_by_person_and_camera ON sightings (person_id, camera, start);
 CREATE INDEX sightings_by_name_given ON sightings (named_id) WHERE named_id IS NOT NULL;
 CREATE INDEX sightings_by_age ON sightings (stored);
 

@@ -1,0 +1,42 @@
+"""From z-scores to an open-set decision and a probability.
+
+A z-score says by how many standard deviations a face is nearer to a person than strangers are. Strangers' z-scores
+are close to normal, so the threshold follows from the tolerated false-name rate and the size of the gallery.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from recognizer.faces import Array
+from recognizer.identity.visits import Visit
+
+FEWEST_PEOPLE = 12  # a smaller gallery is treated as this size: its one look-alike would come back day after day
+GENUINE_BY_WIDTH = ((12, 20, 28, 48), (2.5, 4, 5, 6.5))  # px, and the z-score that a person's own visits reach
+SHOT_NOISE = 0.35  # share of one shot's squared length that averaging removes
+STEEPEST = 4  # log odds for each unit of z: genuine scores spread more widely than strangers'
+EARLY_MARGIN = 0.7  # z: a track is tried several times before it ends, and each try is another chance to be wrong
+
+
+@dataclass(frozen=True)
+class Odds:
+    """For one visit, against each shortlisted person."""
+
+    threshold: float  # z
+    log_odds: Array  # that person against a stranger
+    chances: Array  # sum to one with `stranger`
+    stranger: float
+
+
+def threshold(false_name_rate: float, people: int) -> float:
+    """The z-score that a stranger passes, for anyone in the gallery, at no more than the tolerated rate."""
+    return -NormalDist().inv_cdf(false_name_rate / max(people, FEWEST_PEOPLE))
+
+
+def weigh(z_scores: Array, visit: Visit, people: int, false_name_rate: float, strength: float) -> Odds:
+    """Half of all visitors are taken to be strangers. `strength` scales what genuine visits reach in this profile."""
+    genuine = strength * float(np.interp(visit.width, *GENUINE_BY_WIDTH)) * (1 - SHOT_NOISE / visit.shots) ** 0.5
+    log_odds = min(genuine, STEEPEST) * (z_scores - genuine / 2) - np.log(people)
+    total = np.logaddexp.reduce([0, *log_odds])
+    return Odds(threshold(false_name_rate, people), log_odds, np.exp(log_odds - total), float(np.exp(-total)))

@@ -1,0 +1,61 @@
+"""Fit the identity prior: what sharp and filmed rows are like, and the co-transfer ensembles' starting point.
+
+The source domain is sharp photos against other photos; the target domain is filmed copies against other photos.
+"""
+
+import numpy as np
+
+from cotransfer import CoTransfer, Pairs
+from recognizer.alignment import FACE_WIDTH, TEMPLATE
+from recognizer.describer import Describer
+from recognizer.enhancement.simulation import as_filmed
+from recognizer.faces import Array
+from recognizer.identity.gallery import Gallery
+from recognizer.identity.prior import IdentityPrior
+from recognizer.identity.templates import FILMED_WIDTHS
+from recognizer.identity.views import pair_views
+from recognizer.identity.visits import Visit
+from recognizer.profiles import describe
+from recognizer.progress import Progress, reported
+
+COPIES = 6  # filmed copies of each photo
+GALLERY = 16  # people in each trial gallery
+PENALTY = 30  # the channels' cosines are few and strong, so the SVMs may lean on them
+
+
+def fit_identity(describer: Describer, crops: Array, people: Array, progress: Progress) -> dict[str, Array]:
+    """From aligned crops of people who are numbered in random order, with several photos each."""
+    random, widths = np.random.default_rng(2), np.linspace(*FILMED_WIDTHS, COPIES)
+    templates, deviations = [], []
+    for crop in reported(list(crops), "Filming photos", progress):
+        rows = np.array(
+            [describe(describer, as_filmed(crop, TEMPLATE, w, random), w, bool(n % 2)) for n, w in enumerate(widths)]
+        )
+        templates.append([describe(describer, crop, FACE_WIDTH, mirrored=False), rows.mean(0)])
+        deviations.append((rows - rows.mean(0))[:, : describer.dimensions])
+    varied, means = np.vstack(deviations), np.mean(templates, 0)[:, : describer.dimensions]
+    arrays = {"sharp_mean": means[0], "filmed_mean": means[1]}
+    for index, channel in enumerate(describer.channels):
+        block = varied[:, channel.slice]
+        arrays[f"within{index}"] = (block.T @ block / block.var(0).mean() / len(block)).astype(np.float16)
+    prior = IdentityPrior(describer.channels, arrays)
+    source, target = (_pairs(prior, np.array(templates), people, small) for small in (False, True))
+    fitted = CoTransfer.fit(source, target, PENALTY).to_arrays()
+    return arrays | {f"cotransfer.{name}": array for name, array in fitted.items()}
+
+
+def _pairs(prior: IdentityPrior, templates: Array, people: Array, small: bool) -> Pairs:
+    """Each person's first photo is enrolled, in groups, and their others are the probes."""
+    first = np.r_[True, people[1:] != people[:-1]]
+    views, genuine = [], []
+    for group in range(people.max() // GALLERY + 1):
+        members = people // GALLERY == group
+        gallery = Gallery(prior, people[members & first], templates[members & first])
+        rows = templates[members & ~first, int(small)]
+        matcher = gallery.matcher(small).adapted(rows[:, prior.columns], rows[:0, prior.columns])
+        for row, person in zip(rows, people[members & ~first], strict=True):
+            visit = Visit(row, rows[:0], FILMED_WIDTHS[0] if small else FACE_WIDTH, COPIES, False)
+            probe = matcher.transform(row[None, prior.columns])
+            views.append(pair_views(gallery, matcher, visit, probe, np.arange(len(gallery.ids))))
+            genuine.append(gallery.ids == person)
+    return Pairs.of(np.vstack([one for one, _ in views]), np.vstack([two for _, two in views]), np.concatenate(genuine))

@@ -1,0 +1,59 @@
+"""A track boiled down to what recognition and a camera's memory need of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer.faces import Array
+from recognizer.identity.prior import IdentityPrior
+from recognizer.identity.records import Shots
+from recognizer.linalg import eigen, unit
+
+QUALITY_POWER = 3  # a shot's weight is its quality to this power
+SMALL_WIDTH = 36  # px: below this, faces are matched as small ones
+GREY = 0.04  # saturation below which a camera is taken to be in infrared or monochrome mode
+KEPT_DEVIATIONS = 6  # directions in which a track's shots vary
+OTHER_FACE = 0.2  # cosine to the track's best shots below which a shot is taken for someone who crossed the track
+
+
+@dataclass(frozen=True)
+class Visit:
+    row: Array  # (d,) the weighted mean of its shots
+    deviations: Array  # (at most KEPT_DEVIATIONS, channel columns)
+    width: float  # px, weighted likewise
+    shots: float  # how many equally good shots it is worth
+    grey: bool
+
+    @property
+    def small(self) -> bool:
+        return self.width < SMALL_WIDTH
+
+    @property
+    def domain(self) -> tuple[bool, bool]:
+        """Visits are compared with those of their own kind: small or not, by day or by night."""
+        return self.small, self.grey
+
+    def to_arrays(self) -> dict[str, Array]:
+        facts = np.array([self.width, self.shots, self.grey], np.float32)
+        return {"row": self.row.astype(np.float16), "deviations": self.deviations.astype(np.float16), "facts": facts}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Visit":
+        width, shots, grey = arrays["facts"].tolist()
+        return cls(arrays["row"].astype(np.float32), arrays["deviations"].astype(np.float32), width, shots, bool(grey))
+
+
+def summarise(shots: Shots, prior: IdentityPrior) -> tuple[Visit, int]:
+    """The visit, rounded as the store keeps it so that a restart changes nothing, and the index of its best shot."""
+    weights = shots.quality.astype(np.float64) ** QUALITY_POWER
+    leading = shots.rows[:, prior.channels[0].slice]
+    likeness = unit(leading) @ unit(weights @ leading)
+    weights *= likeness >= min(OTHER_FACE, likeness.max())
+    row = np.average(shots.rows, 0, weights)
+    kept = shots.rows[weights > 0, prior.columns]
+    centred = kept - kept.mean(0)
+    deviations = eigen(centred @ centred.T, KEPT_DEVIATIONS)[1].T @ centred
+    worth = weights.sum() ** 2 / (weights**2).sum()
+    visit = Visit(row, deviations, float(np.average(shots.widths, 0, weights)), worth, shots.colour < GREY)
+    return Visit.from_arrays(visit.to_arrays()), int((weights * np.maximum(likeness, 1e-3) ** 2).argmax())
