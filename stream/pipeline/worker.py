@@ -72,6 +72,7 @@ class Worker:
                     if not self._receive():
                         return
                     heard = time.monotonic()
+            log.warning("the hub does not answer; if it is running, check its address and the keys")
         finally:
             if self._stage:
                 self._stage.close()

@@ -65,8 +65,8 @@ class VideoPixels(Pixels):
 class Clock:
     """A steady clock from time stamps that may be missing, start late or jump."""
 
-    def __init__(self) -> None:
-        self.time = self.offset = 0.0
+    def __init__(self, start: float = 0) -> None:
+        self.time, self.offset = start, 0.0
         self._last: float | None = None
         self._started = False
 

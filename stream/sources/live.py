@@ -60,7 +60,7 @@ def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[F
 
 
 def _frames(container: InputContainer, health: Health, stop: threading.Event) -> Iterator[Frame]:
-    stream, clock = video_stream(container), Clock()
+    stream, clock = video_stream(container), Clock(time.monotonic())
     decoder = Decoder(stream, health, clock)
     # Reading has a thread of its own, so that delay builds up here, where it is seen, and not in socket buffers.
     packets: queue.Queue[tuple[float, Any]] = queue.Queue(WAITING_PACKETS)

@@ -89,6 +89,12 @@ class Run:
             reader.join(10)
         return self.process.returncode
 
+    def kill_everything(self):
+        for process in (self.process, *self.workers()):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return self.wait()
+
     def stop(self):
         self.process.terminate()
         return self.wait()

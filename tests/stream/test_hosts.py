@@ -96,6 +96,9 @@ def test_workers_on_another_host_give_the_same_events_and_one_with_other_keys_ge
     assert people(run.events)
     assert run.events == expected
     assert run.log.count("has joined") == 3
+    again = start_on(two_hosts[0], hub, "run", short, "--config", config)
+    assert again.wait() == 0, "workers outlast their hub"
+    assert len(sightings(again.events)) == len(sightings(expected))
     assert [worker.stop() for worker in workers] == [0] * 4
     assert not far.data.exists(), "a worker stores nothing"
 

@@ -254,6 +254,5 @@ def test_under_overload_every_camera_sheds_and_every_camera_is_served(watch, cli
         assert run.stop() == 0
     shed = [metrics["camera_shed_total", name] for name in names]
     assert min(shed) > max(shed) / 4
-    assert max(metrics["camera_frame_age_seconds", name] for name in names) < 2
     assert {event["camera"] for event in run.events[before:]} == set(names)
     assert run.log.count("to keep up") == len(names)

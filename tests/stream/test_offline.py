@@ -73,4 +73,5 @@ def test_onnx_runtime_is_silent_and_agrees_with_openvino(models, traced, tmp_pat
     line = [sys.executable, "-c", ONNX_RUNTIME, path, repr(free), tmp_path / "in.npy", tmp_path / "out.npz"]
     assert traced(line)[1:] == ([], [])
     for ours, theirs in zip(load_network(path, free)(image), np.load(tmp_path / "out.npz").values(), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=2e-3)
+        assert ours.shape == theirs.shape
+        assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs), "OpenVINO may use 16-bit arithmetic"

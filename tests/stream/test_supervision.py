@@ -76,12 +76,10 @@ def test_a_worker_that_keeps_dying_ends_the_run_with_a_reason(neural, material, 
 def test_after_everything_is_killed_the_store_holds_every_sighting_that_was_printed(neural, material, until):
     moments, printed = random.Random(0), []
     for _ in range(3):
-        run = Run(neural.start("run", material.clip))
-        workers = until(lambda run=run: sightings(run.events) and run.workers())
+        run = Run(neural.start("run", *[material.clip] * 9, "--camera", "hall"))
+        until(lambda run=run: sightings(run.events))
         time.sleep(moments.uniform(0, 0.3))
-        for process in (run.process, *workers):
-            process.kill()
-        assert run.wait() == -signal.SIGKILL
+        assert run.kill_everything() == -signal.SIGKILL
         printed += sightings(run.events)
         with neural.api() as api:
             assert api.store.database.value("PRAGMA integrity_check") == "ok"
