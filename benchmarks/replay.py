@@ -1,5 +1,6 @@
 """Detect and describe a scene once, then decide it many times: the pipeline's own stages, with the slow two cached."""
 
+import csv
 import dataclasses
 import importlib.util
 import tempfile
@@ -37,6 +38,15 @@ def findings(video: Path, name: str = "neural") -> list[Described]:
 
 
 @cache
+def truth(video: Path) -> dict[int, list[dict]]:
+    """The labelled faces of each frame."""
+    faces = {}
+    for face in csv.DictReader(video.with_suffix(".csv").read_text().splitlines()):
+        faces.setdefault(int(face["frame"]), []).append(face)
+    return faces
+
+
+@cache
 def photos(gallery: Path, name: str = "neural") -> list[tuple]:
     """Each enrolled photo as (name, portrait, templates)."""
     with tempfile.TemporaryDirectory() as folder, Farface(folder, models=MODELS, profile=name) as farface:
@@ -54,10 +64,11 @@ def replay(
     stages: Stages | None = None,
     adapt: bool = True,
     name: str = "neural",
+    rate: float | None = None,
 ) -> list[list[Event]]:
     """The events of each pass before one camera, starting from a fresh data folder."""
     prior = dataclasses.replace(profile(name).identity_prior, stages=stages or Stages())
-    recognizer = Recognizer(prior, load_settings().false_name_rate, adapt)
+    recognizer = Recognizer(prior, rate or load_settings().false_name_rate, adapt)
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
         store.database.execute("PRAGMA synchronous = OFF")
         with store.database.transaction():

@@ -10,6 +10,7 @@ TEMPLATE = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
 FACE_WIDTH = 80  # px that a detector's box spans in an aligned crop
+MIDDLE = np.s_[36:102, 27:85]  # of an aligned crop: brows to chin, without hair or background
 SPREAD_BY_WIDTH = ((24, 48), (1.1, 1))  # px and factor: detectors set a small face's landmarks too close together
 
 

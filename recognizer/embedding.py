@@ -14,7 +14,7 @@ DIMENSIONS = 128
 
 class SFace:
     def __init__(self, models: ModelStore) -> None:
-        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device, coarse=True)
+        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device)
 
     def fit(self, crops: Sequence[Image] | Array, labels: object = None) -> "SFace":
         return self

@@ -17,12 +17,12 @@ from recognizer.faces import Array
 Network = Callable[[Array], list[Array]]
 """Maps float32 images (n, 3, height, width) to the model's outputs, which the next call may overwrite."""
 
-SHAPE_CACHE = 1024  # compiled layers kept for reuse; each input size of YuNet needs about 50
+SHAPE_CACHE = 3000  # compiled layers kept for reuse; each input size of YuNet needs about 50
 
 
-def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu", coarse: bool = False) -> Network:
-    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size; `coarse` allows 16-bit arithmetic."""
-    return _openvino(path, shape, coarse) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
+def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu") -> Network:
+    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size;"""
+    return _openvino(path, shape) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
 
 
 @cache
@@ -34,14 +34,14 @@ def _openvino_core() -> tuple[Any, Any]:
     return openvino, openvino.Core()
 
 
-def _openvino(path: Path, shape: tuple[int, ...], coarse: bool) -> Network:
+def _openvino(path: Path, shape: tuple[int, ...]) -> Network:
     openvino, core = _openvino_core()
     published = core.read_model(path)
     model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
     model.reshape(list(shape))
     native_bf16 = platform.machine() == "x86_64" and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
-        "INFERENCE_PRECISION_HINT": "bf16" if coarse and native_bf16 else "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
         "INFERENCE_NUM_THREADS": 1,
         "ENABLE_CPU_PINNING": False,
         "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
@@ -59,9 +59,14 @@ def _onnxruntime(path: Path, shape: tuple[int, ...], provider: str) -> Network:
         raise InputError('device = "cuda" needs the gpu extra: pip install ".[gpu]"') from error
     if provider not in onnxruntime.get_available_providers():
         raise InputError(f"this ONNX Runtime has no {provider}: install the gpu extra on a machine with CUDA")
+    onnxruntime.set_default_logger_severity(3)  # or it lists every unused weight
     model = onnx.load(path)
     del model.graph.input[1:]
     del model.graph.value_info[:]
+    single = {tensor.name for tensor in model.graph.initializer if list(tensor.dims) == [1]}
+    for node in model.graph.node:  # ONNX Runtime refuses a block size where one scale serves the whole tensor
+        if node.op_type == "DequantizeLinear" and node.input[1] in single:
+            del node.attribute[:]
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
     for axis, (dimension, size) in enumerate(zip(model.graph.input[0].type.tensor_type.shape.dim, shape, strict=True)):

@@ -18,11 +18,12 @@ from recognizer.linalg import TINY, group_means, unit, whitener
 
 SAMPLE = 512  # probe rows that `adapt` looks at
 SAME_PERSON = (0.35, 0.55)  # fused cosines between which two probes go from different people to one
+COUNTING_ROUNDS = 2  # a camera makes all its faces alike, so they are counted again once some of its mean is gone
 HALF_SHIFT = 5  # people in a domain at which half of its mean is put down to the domain, not to them
 HALF_TRUST = 80  # degrees of freedom at which a within-person scatter counts as much as no scatter
 MOST_TRUST = 0.95  # the rest stays a sphere, so that directions never seen to vary are not amplified
 PRIOR_FREEDOM = 90  # what the expected scatter counts for
-TRACK_FREEDOM = 130  # the most that tracks count for: they show how a face varies in seconds, not from day to day
+TRACK_FREEDOM = 80  # the most that tracks count for: they show how a face varies in seconds, not from day to day
 COMPONENTS = 32  # of the subspaces that are aligned
 FEWEST_TO_TURN = 10  # people in each domain: the subspace of fewer is just those people
 TURN = 0.3  # share of the way that the gallery is turned to the probes' subspace
@@ -46,8 +47,9 @@ class Expected(NamedTuple):
 class Matcher:
     """`channels` must cover the columns of a row, in order."""
 
-    def __init__(self, channels: Sequence[Channel], expected: Expected | None = None) -> None:
-        self.channels, self._expected = list(channels), expected
+    def __init__(self, channels: Sequence[Channel], expected: Expected | None = None, turn: float = TURN) -> None:
+        self.channels, self._expected, self._turn = list(channels), expected, turn
+        self._turns: list[EDA] = []
         self.weights = np.array([channel.weight for channel in channels], np.float32)
         self._column_weights = self.weights.repeat([c.slice.stop - c.slice.start for c in channels])
 
@@ -89,7 +91,7 @@ class Matcher:
         for channel, eda in zip(self.channels, self._turns, strict=False):
             block = placed[:, channel.slice]
             move = (block - eda.source_mean_) @ eda.source_axes_ @ (eda.turned_axes_ - eda.source_axes_).T
-            block[:] = unit(block + TURN * self.probe_trust_ * move)
+            block[:] = unit(block + self._turn * self.probe_trust_ * move)
         return placed
 
     def templates(self, people: Array | slice = slice(None)) -> Array:
@@ -132,11 +134,14 @@ class Matcher:
         return np.asarray(self.classes_[self.vote(self.channel_scores(rows))])
 
     def _adapt(self, visits: Array, deviations: Array, freedom: int) -> None:
-        self.shares_ = self._shares(self._blockwise(visits - (self._expected.probe_mean if self._expected else 0)))
-        self.diversity_ = float(self.shares_.sum())
+        origin = centre = self._expected.probe_mean if self._expected else np.zeros_like(visits[0])
+        for _ in range(COUNTING_ROUNDS):
+            self.shares_ = self._shares(self._blockwise(visits - centre))
+            self.diversity_, mean = float(self.shares_.sum()), np.average(visits, 0, self.shares_)
+            centre = origin + _trust_in_mean(self.diversity_) * (mean - origin)
         tracks = self._scatter(deviations, TRACK_FREEDOM * freedom / (freedom + TRACK_FREEDOM))
-        self._place(np.average(visits, 0, self.shares_), [*self._scatters, tracks])
-        if min(self.diversity_, len(self._people)) >= FEWEST_TO_TURN:
+        self._place(mean, [*self._scatters, tracks])
+        if self._turn and min(self.diversity_, len(self._people)) >= FEWEST_TO_TURN:
             # Lemma 1, after whitening: before it, the probes' principal components are pose and light, not people.
             people, probes = self.templates(slice(None, None, 1 + len(self._people) // SAMPLE)), self.transform(visits)
             self._turns = [EDA(COMPONENTS).fit(people[:, c.slice], probes[:, c.slice]) for c in self.channels]
@@ -164,7 +169,7 @@ class Matcher:
             )
             for index in range(len(self.channels))
         ]
-        self._turns: list[EDA] = []
+        self._turns = []
 
     def _scatter(self, deviations: Array, freedom: float) -> Scatter:
         return Scatter([deviations[:, c.slice].T @ deviations[:, c.slice] for c in self.channels], freedom)

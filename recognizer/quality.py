@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from recognizer.alignment import MIDDLE
 from recognizer.faces import Face, Image
 
-AMPLE_WIDTH = 64  # px: wider faces are matched no better
+AMPLE_WIDTH = 100  # px: wider faces are matched no better
 WIDTH_BY_SHARPNESS = (
     (0.07, 0.11, 0.135, 0.18, 0.215),
     (6, 13, 18, 28, 48),
@@ -25,7 +26,7 @@ def quality(face: Face) -> float:
 
 def sharpness(crop: Image) -> float:
     """Fine detail over coarse contrast in the middle of an aligned crop. Exposure does not change it."""
-    grey = cv2.cvtColor(crop[36:104, 26:86], cv2.COLOR_BGR2GRAY).astype(np.float32)
+    grey = cv2.cvtColor(crop[MIDDLE], cv2.COLOR_BGR2GRAY).astype(np.float32)
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.4, 5))
     return float((fine - middle).std() / ((middle - coarse).std() + 1e-3))
 
@@ -37,4 +38,4 @@ def detail_width(crop: Image, width: float) -> float:
 
 def colourfulness(crop: Image) -> float:
     """Mean saturation of the middle of an aligned crop, 0..1."""
-    return float(cv2.mean(cv2.cvtColor(crop[40:96:4, 32:80:4], cv2.COLOR_BGR2HSV))[1] / 255)
+    return float(cv2.mean(cv2.cvtColor(crop[MIDDLE][::4, ::4], cv2.COLOR_BGR2HSV))[1] / 255)

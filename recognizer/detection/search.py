@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from recognizer.enhancement.exposure import exposed
 from recognizer.faces import Detector, Face, Image
 
 Region = tuple[int, int, int, int]  # x, y, width, height
 CONTEXT = 8 / 3  # a close look covers this many face widths
-BRIGHTNESS, CONTRAST = 120, 45  # grey levels: the mean and standard deviation of a well-lit face
-MOST_GAIN = 3  # more would turn noise into features
 
 
 def detect_in(detector: Detector, image: Image, region: Region, scale: float, lit: Region | None = None) -> list[Face]:
@@ -40,15 +39,6 @@ def resized(image: Image, scale: float) -> Image:
     if scale == 1:
         return image
     return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
-
-
-def exposed(image: Image, subject: Image) -> Image:
-    """The image with the brightness and contrast that suit `subject`. Small faces are often dim or back-lit."""
-    if not subject.size:
-        return image
-    mean, spread = (float(values.mean()) for values in cv2.meanStdDev(subject))
-    gain = min(CONTRAST / max(spread, 1), MOST_GAIN)
-    return cv2.addWeighted(image, gain, image, 0, BRIGHTNESS - gain * mean)
 
 
 def look_closely(detector: Detector, image: Image, expected: Face) -> list[Face]:

@@ -8,6 +8,7 @@ from recognizer.inference import load_network
 from recognizer.models import YUNET, ModelStore
 
 STRIDES = (8, 16, 32)  # px between the cells of each output level
+CLOSE_SIDE = 128  # px
 LEAST_CONFIDENCE = 0.25  # low enough to follow a known face; callers ask for more before they trust a new one
 SAME_FACE_OVERLAP = 0.3  # intersection over union
 
@@ -17,13 +18,15 @@ class YuNet:
     comfortable = 48
 
     def __init__(self, models: ModelStore) -> None:
-        self._network = load_network(models.path(YUNET), (1, 3, -1, -1), models.device)
+        # Changing a network's input size costs more than a close look, so those have a network of their own.
+        self._close = load_network(models.path(YUNET), (1, 3, CLOSE_SIDE, CLOSE_SIDE), models.device)
+        self._any = load_network(models.path(YUNET), (1, 3, -1, -1), models.device)
 
     def detect(self, image: Image) -> list[Face]:
         height, width = image.shape[:2]
-        padded = np.zeros((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
+        padded = np.zeros((1, 3, _padded(height), _padded(width)), np.float32)
         padded[0, :, :height, :width] = image.transpose(2, 0, 1)
-        outputs = self._network(padded)
+        outputs = (self._close if max(height, width) <= CLOSE_SIDE else self._any)(padded)
         rows = []
         for level, stride in enumerate(STRIDES):
             is_face, is_object, boxes, points = (output[0] for output in outputs[level :: len(STRIDES)])
@@ -35,6 +38,12 @@ class YuNet:
                 geometry = np.hstack([origin + boxes[cells, :2] - size / 2, size, points[cells] + np.tile(origin, 5)])
                 rows.append(np.column_stack([geometry * stride, np.sqrt(squared[cells])]))
         return _merge(np.vstack(rows)) if rows else []
+
+
+def _padded(side: int) -> int:
+    """One of a few sizes: the runtime needs 5 ms to prepare for each that it has not met."""
+    step = 64 if side <= 256 else 128 if side <= 1024 else 256
+    return max(side + -side % step, CLOSE_SIDE)
 
 
 def _merge(rows: Image) -> list[Face]:

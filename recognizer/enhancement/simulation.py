@@ -27,7 +27,7 @@ def _head() -> Array:
     """The depth of an average head in px: an ellipsoid with a nose and eye sockets."""
     skull = 42 * np.sqrt(np.clip(1.15 - ((_X - 80) / 46) ** 2 - ((_Y - 84) / 68) ** 2, 0.02, None))
     relief = 13 * _bump(_POINTS[2] - (0, 3), 7, 12) - 6 * (_bump(_POINTS[0], 12, 8) + _bump(_POINTS[1], 12, 8))
-    return cv2.GaussianBlur((skull + relief - 42).astype(np.float32), (0, 0), 1.5)
+    return np.asarray(cv2.GaussianBlur((skull + relief - 42).astype(np.float32), (0, 0), 1.5))
 
 
 _DEPTH = _head()

@@ -13,30 +13,37 @@ from recognizer.faces import Array
 from recognizer.identity.visits import Visit
 
 FEWEST_PEOPLE = 12  # a smaller gallery is treated as this size: its one look-alike would come back day after day
-GENUINE_BY_WIDTH = ((12, 20, 28, 48), (2.5, 4, 5, 6.5))  # px, and the z-score that a person's own visits reach
+HEAVY_TAIL = 1.12  # real look-alikes put more strangers far out than a normal curve has
+CLAIM_SAFETY = 0.85  # share of the false names for a person that a remembered visit of theirs prevents
+GENUINE_BY_WIDTH = (
+    (12, 20, 28, 48, 70),
+    (2.5, 3.3, 4.2, 5.7, 6.8),
+)  # px, and the z-score that a person's own visits reach
 SHOT_NOISE = 0.35  # share of one shot's squared length that averaging removes
 STEEPEST = 4  # log odds for each unit of z: genuine scores spread more widely than strangers'
-EARLY_MARGIN = 0.7  # z: a track is tried several times before it ends, and each try is another chance to be wrong
+EARLY_MARGIN = 1.0  # z: a track is tried several times before it ends, and each try is another chance to be wrong
 
 
 @dataclass(frozen=True)
 class Odds:
     """For one visit, against each shortlisted person."""
 
-    threshold: float  # z
-    log_odds: Array  # that person against a stranger
     chances: Array  # sum to one with `stranger`
     stranger: float
 
 
-def threshold(false_name_rate: float, people: int) -> float:
-    """The z-score that a stranger passes, for anyone in the gallery, at no more than the tolerated rate."""
-    return -NormalDist().inv_cdf(false_name_rate / max(people, FEWEST_PEOPLE))
+def threshold(false_name_rate: float, people: int, claimed: int = 0) -> float:
+    """The z-score that a stranger passes, for anyone in the gallery, at no more than the tolerated rate.
+
+    `claimed` people are well matched by faces that the camera remembers, which a look-alike would have to outdo.
+    """
+    exposed = max(people, FEWEST_PEOPLE) - CLAIM_SAFETY * claimed
+    return -HEAVY_TAIL * NormalDist().inv_cdf(min(false_name_rate / exposed, 0.5))
 
 
-def weigh(z_scores: Array, visit: Visit, people: int, false_name_rate: float, strength: float) -> Odds:
+def weigh(z_scores: Array, visit: Visit, people: int, strength: float) -> Odds:
     """Half of all visitors are taken to be strangers. `strength` scales what genuine visits reach in this profile."""
     genuine = strength * float(np.interp(visit.width, *GENUINE_BY_WIDTH)) * (1 - SHOT_NOISE / visit.shots) ** 0.5
     log_odds = min(genuine, STEEPEST) * (z_scores - genuine / 2) - np.log(people)
     total = np.logaddexp.reduce([0, *log_odds])
-    return Odds(threshold(false_name_rate, people), log_odds, np.exp(log_odds - total), float(np.exp(-total)))
+    return Odds(np.exp(log_odds - total), float(np.exp(-total)))

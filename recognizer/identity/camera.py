@@ -16,10 +16,11 @@ from recognizer.identity.visits import Visit, summarise
 
 LEAST_WIDTH = 11  # px of real detail: a smaller face says too little to be named or called a stranger
 LEAST_CHANCE = 0.7  # that the name is right, whatever rate is tolerated
+SETTLED_SHOTS = 20  # after which more change little, so someone who stays is judged as if they had left
 NEAR_MISS = 1.0  # z below the threshold within which a face is uncertain, and an announced name still stands
-SURE_MARGIN = 0.5  # z above the threshold, on the enrolled photos alone, from which a visit may teach
+TAKEOVER = 1.5  # z by which a face must beat one in view that has the name already, such as its own reflection
+SURE_MARGIN = 0.2  # z above the threshold, on the enrolled photos alone, from which a visit may teach
 RULED_OUT = 1.5  # z on the enrolled photos below which a pair may be taught as an impostor
-CLASSIC_STRENGTH = 0.6  # of the embedding's genuine z-scores
 HISTORY = 120  # points kept of the ensemble weights over time
 REHEARSED_REVIEWS = 32
 
@@ -40,13 +41,15 @@ class CameraRecognizer:
         self._history = state.get("history", np.zeros((0, 3)))
         self._ensembles = self._new_ensembles(state)
 
-    def judge(self, shots: Shots, rivals: Mapping[int, float]) -> Verdict:
-        """Decide on shots that are all there will be. `rivals` holds names that other faces in view have, by strength."""
-        return self._decide(*summarise(shots, self._gallery.prior), rivals)[0]
+    def judge(
+        self, shots: Shots, rivals: Mapping[int, float], companions: Sequence[str] = (), early: bool = False
+    ) -> Verdict:
+        """Decide without learning. `rivals` holds the names that other faces in view have, with their strengths.
 
-    def glimpse(self, shots: Shots, rivals: Mapping[int, float]) -> Verdict:
-        """Decide on a track that goes on. A name needs more evidence now, since it cannot be taken back."""
-        return self._decide(*summarise(shots, self._gallery.prior), rivals, calibration.EARLY_MARGIN)[0]
+        `early` says that more shots will come. A name then needs more evidence, since it cannot be taken back.
+        """
+        margin = calibration.EARLY_MARGIN if early and len(shots.rows) < SETTLED_SHOTS else 0
+        return self._decide(*summarise(shots, self._gallery.prior), rivals, margin, companions=companions)[0]
 
     def conclude(
         self, key: str, shots: Shots, announced: int | None, rivals: Mapping[int, float], companions: Sequence[str]
@@ -72,19 +75,19 @@ class CameraRecognizer:
         if not len(gallery.ids):
             return Verdict(None, 0, best, "stranger"), None
         comparison = self._compare(visit, companions, announced)
-        strength = 1 if gallery.prior.neural else CLASSIC_STRENGTH
-        odds = calibration.weigh(comparison.scores, visit, len(gallery.ids), self._rate, strength)
+        odds = calibration.weigh(comparison.scores, visit, len(gallery.ids), gallery.prior.strength)
+        threshold = calibration.threshold(self._rate, len(gallery.ids), comparison.claimed)
         top = int(comparison.scores.argmax())
         person, z, chance = int(gallery.ids[comparison.people[top]]), comparison.scores[top], float(odds.chances[top])
-        needed = odds.threshold + (-NEAR_MISS if person == announced else margin)
-        if z < odds.threshold - NEAR_MISS:
+        needed = threshold + (-NEAR_MISS if person == announced else margin)
+        if z < threshold - NEAR_MISS:
             return Verdict(None, chance, best, "stranger"), comparison
         if comparison.rejected[top]:
             return Verdict(None, 0, best, "rejected"), comparison
-        if z < needed or (person != announced and 1 - odds.stranger < LEAST_CHANCE + (1 - LEAST_CHANCE) * margin):
+        if z < needed or (person != announced and 1 - odds.stranger < LEAST_CHANCE):
             return Verdict(None, chance, best, "uncertain", person), comparison
         doubted = person != announced and (chance < LEAST_CHANCE or top != comparison.voted)
-        if doubted or rivals.get(person, -np.inf) > z:
+        if doubted or (person != announced and z < rivals.get(person, -np.inf) + TAKEOVER):
             return Verdict(None, chance, best, "ambiguous", person), comparison
         return Verdict(person, chance, best, None, person, float(z)), comparison
 

@@ -39,15 +39,16 @@ def fit_identity(describer: Describer, crops: Array, people: Array, progress: Pr
         block = varied[:, channel.slice]
         arrays[f"within{index}"] = (block.T @ block / block.var(0).mean() / len(block)).astype(np.float16)
     prior = IdentityPrior(describer.channels, arrays)
-    source, target = (_pairs(prior, np.array(templates), people, small) for small in (False, True))
+    (source, _), (target, fused) = (_pairs(prior, np.array(templates), people, small) for small in (False, True))
+    arrays["genuine_cosine"] = np.array(fused[target.genuine].mean())
     fitted = CoTransfer.fit(source, target, PENALTY).to_arrays()
     return arrays | {f"cotransfer.{name}": array for name, array in fitted.items()}
 
 
-def _pairs(prior: IdentityPrior, templates: Array, people: Array, small: bool) -> Pairs:
-    """Each person's first photo is enrolled, in groups, and their others are the probes."""
+def _pairs(prior: IdentityPrior, templates: Array, people: Array, small: bool) -> tuple[Pairs, Array]:
+    """Each person's first photo is enrolled, in groups, and their others are the probes. Also return fused scores."""
     first = np.r_[True, people[1:] != people[:-1]]
-    views, genuine = [], []
+    views, genuine, fused = [], [], []
     for group in range(people.max() // GALLERY + 1):
         members = people // GALLERY == group
         gallery = Gallery(prior, people[members & first], templates[members & first])
@@ -57,5 +58,7 @@ def _pairs(prior: IdentityPrior, templates: Array, people: Array, small: bool) -
             visit = Visit(row, rows[:0], FILMED_WIDTHS[0] if small else FACE_WIDTH, COPIES, False)
             probe = matcher.transform(row[None, prior.columns])
             views.append(pair_views(gallery, matcher, visit, probe, np.arange(len(gallery.ids))))
+            fused.append(matcher.fused(probe, matcher.templates())[0])
             genuine.append(gallery.ids == person)
-    return Pairs.of(np.vstack([one for one, _ in views]), np.vstack([two for _, two in views]), np.concatenate(genuine))
+    first_view, second_view = map(np.vstack, zip(*views, strict=True))
+    return Pairs.of(first_view, second_view, np.concatenate(genuine)), np.concatenate(fused)

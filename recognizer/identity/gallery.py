@@ -7,7 +7,8 @@ from recognizer.identity.prior import IdentityPrior
 from recognizer.linalg import group_means
 from recognizer.matcher import Matcher
 
-FILMED_SHARE = {True: 0.7, False: 0.25}  # of the template that a probe meets, by whether the probe is small
+FILMED_SHARE = {True: 0.7, False: 0.2}  # of the template that a probe meets, by whether the probe is small
+OPEN_TURN = 0.1  # the probes may all be strangers, and turning the gallery far towards them makes look-alikes
 
 
 class Gallery:
@@ -28,7 +29,9 @@ class Gallery:
         if small not in self._matchers:
             share = self.filmed_share(small)
             sharp, filmed = (self._templates[:, level, self.prior.columns].astype(np.float32) for level in (0, 1))
-            matcher = Matcher(self.prior.weighted_channels, self.prior.expected(share, 1 if small else share))
+            matcher = Matcher(
+                self.prior.weighted_channels(small), self.prior.expected(share, 1 if small else share), OPEN_TURN
+            )
             self._matchers[small] = matcher.fit(sharp + share * (filmed - sharp), self._owners)
         return self._matchers[small]
 

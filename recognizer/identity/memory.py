@@ -71,7 +71,7 @@ class Memory:
         drifted = has_drifted(space.probes, space.shares, space.matcher)
         spare = [index for index, each in enumerate(space.past[:-RECENT]) if not each.reviewed]
         if not drifted:  # the face that has come most often makes room, so a regular cannot crowd out the rest
-            spare = sorted(spare, key=lambda index: round(space.shares[index], 1))[
+            spare = sorted(spare, key=lambda index: round(float(space.shares[index]), 1))[
                 : max(len(space.past) + 1 - CAPACITY, 0)
             ]
         dropped = {space.past[index].key for index in spare}

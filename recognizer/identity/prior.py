@@ -7,6 +7,8 @@ from recognizer.describer import EMBEDDING, Channel
 from recognizer.faces import Array
 from recognizer.matcher import Expected
 
+HELP_WHEN_LARGE = 0.6  # share of their weight that the hand-crafted channels keep
+
 
 @dataclass(frozen=True)
 class Stages:
@@ -30,15 +32,26 @@ class IdentityPrior:
         return self.channels[0].name == EMBEDDING
 
     @property
+    def same_face(self) -> float:
+        """The adapted cosine at which two visits to one camera are as likely one face as two."""
+        return 0.48 if self.neural else 0.68  # hand-crafted features also match on the light and the pose
+
+    @property
+    def strength(self) -> float:
+        """How far a person's own visits stand out from strangers', as a share of what the embedding reaches."""
+        return 1 if self.neural else 0.55
+
+    @property
     def columns(self) -> slice:
         """The channels' part of a row. In the classic profile, regional histograms follow it."""
         return slice(0, self.channels[-1].slice.stop)
 
-    @property
-    def weighted_channels(self) -> list[Channel]:
-        if self.stages.mfkl:
-            return self.channels
-        return [channel._replace(weight=float(not index)) for index, channel in enumerate(self.channels)]
+    def weighted_channels(self, small: bool) -> list[Channel]:
+        """MFKL weighed them on small faces. On large ones the embedding needs less help."""
+        first, *others = self.channels
+        kept = 0 if not self.stages.mfkl else HELP_WHEN_LARGE if self.neural and not small else 1
+        others = [channel._replace(weight=kept * channel.weight) for channel in others]
+        return [first._replace(weight=1 - sum(channel.weight for channel in others)), *others]
 
     def expected(self, gallery_share: float, probe_share: float) -> Expected:
         """For templates and probes that are these shares of the way from sharp photos to small, filmed faces."""

@@ -16,7 +16,9 @@ class Ensembles:
     def __init__(self, prior: IdentityPrior, state: Mapping[str, Array]) -> None:
         self._shipped = prior.cotransfer_arrays()
         self._model = CoTransfer.from_arrays(self._shipped | {k: v for k, v in state.items() if k in self._shipped})
-        self._strangers = self._model.trusted[~self._model.trusted.genuine]
+        self._studio = self._model.trusted
+        first = prior.channels[0].weight if prior.neural else 0.5  # MFKL's word on the two views
+        self._view_weights, self._genuine_cosine = np.array([first, 1 - first]), float(prior.arrays["genuine_cosine"])
         self._reviews: Pairs | None = None
 
     def trust(self, reviews: Pairs) -> None:
@@ -24,10 +26,12 @@ class Ensembles:
         self._model.trusted += reviews
         self._reviews = self._reviews + reviews if self._reviews else reviews
 
-    def z_scores(self, views: Views) -> Array:
-        """In standard deviations of strangers' scores, as the base matcher's are."""
-        strangers = self._model.decision_function(*self._strangers.views)
-        return np.asarray((self._model.decision_function(*views) - strangers.mean()) / strangers.std())
+    def similarities(self, views: Views) -> Array:
+        """On the scale of the base matcher's fused cosine: strangers score 0, and genuine pairs as much as there."""
+        known = self._model.view_scores(*self._studio.views)
+        strangers, genuine = (known[:, kind].mean(1) for kind in (~self._studio.genuine, self._studio.genuine))
+        weights = self._view_weights * self._genuine_cosine / (genuine - strangers)
+        return np.asarray(weights @ (self._model.view_scores(*views) - strangers[:, None]))
 
     def learn(self, views: Views, anchored: Array, ruled_out: Array, scores: Array) -> None:
         """Learn from one visit's pairs. The masks say whom the enrolled photos alone confirm, and rule out.

@@ -11,10 +11,12 @@ from recognizer.identity.records import Shots
 from recognizer.linalg import eigen, unit
 
 QUALITY_POWER = 3  # a shot's weight is its quality to this power
+AMPLE_QUALITY = 0.5  # better shots weigh the same: several good ones say more than the best alone
 SMALL_WIDTH = 36  # px: below this, faces are matched as small ones
 GREY = 0.04  # saturation below which a camera is taken to be in infrared or monochrome mode
 KEPT_DEVIATIONS = 6  # directions in which a track's shots vary
-OTHER_FACE = 0.2  # cosine to the track's best shots below which a shot is taken for someone who crossed the track
+# By the best shot's width in px, the cosine to it below which a shot is taken for someone who crossed the track.
+OTHER_FACE = ((20, 48), (0.1, 0.25))
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,15 @@ class Visit:
 
 def summarise(shots: Shots, prior: IdentityPrior) -> tuple[Visit, int]:
     """The visit, rounded as the store keeps it so that a restart changes nothing, and the index of its best shot."""
-    weights = shots.quality.astype(np.float64) ** QUALITY_POWER
-    leading = shots.rows[:, prior.channels[0].slice]
-    likeness = unit(leading) @ unit(weights @ leading)
-    weights *= likeness >= min(OTHER_FACE, likeness.max())
+    weights = np.minimum(shots.quality, AMPLE_QUALITY).astype(np.float64) ** QUALITY_POWER
+    leading = unit(shots.rows[:, prior.channels[0].slice])
+    cosines = leading @ leading.T
+    best = int((weights * np.maximum(cosines @ weights, 1e-9) ** 2).argmax())  # good, and like the other good ones
+    weights *= cosines[best] >= min(np.interp(shots.widths[best], *OTHER_FACE), cosines[best, best])
     row = np.average(shots.rows, 0, weights)
     kept = shots.rows[weights > 0, prior.columns]
     centred = kept - kept.mean(0)
     deviations = eigen(centred @ centred.T, KEPT_DEVIATIONS)[1].T @ centred
     worth = weights.sum() ** 2 / (weights**2).sum()
     visit = Visit(row, deviations, float(np.average(shots.widths, 0, weights)), worth, shots.colour < GREY)
-    return Visit.from_arrays(visit.to_arrays()), int((weights * np.maximum(likeness, 1e-3) ** 2).argmax())
+    return Visit.from_arrays(visit.to_arrays()), best

@@ -18,6 +18,7 @@ from stream.pipeline.messages import (
     Release,
     Shot,
     TrackEnd,
+    TrackPause,
 )
 from stream.pipeline.roster import Peer, Roster
 
@@ -155,7 +156,7 @@ class Dispatcher:
             match pending.finding:
                 case Picture() as picture if lane.name in self._videos:
                     self._videos[lane.name].add(picture)
-                case Shot() | TrackEnd() as finding if lane.ledger.note(finding, pending.row):
+                case Shot() | TrackPause() | TrackEnd() as finding if lane.ledger.note(finding, pending.row):
                     self._ask(lane, finding.track)
         if lane.is_done:
             if peer := self.roster.holder("recognizer", lane):

@@ -10,7 +10,7 @@ from stream.events import Event
 from stream.pipeline.books import Books
 from stream.pipeline.enhancing import Enhancer
 from stream.pipeline.ledger import Ledger
-from stream.pipeline.messages import Shot, TrackEnd
+from stream.pipeline.messages import Shot, Sign
 from stream.pipeline.recognizing import Recognizer
 from stream.sources.feeds import read_feed
 from stream.sources.frames import Feed, Health
@@ -20,13 +20,13 @@ from stream.spotting.spotter import Spotter
 log = logging.getLogger(__name__)
 
 
-Described = tuple[Shot | TrackEnd, Array | None]
+Described = tuple[Sign, Array | None]
 
 
 def described(feed: Feed, areas: Areas, profile: Profile, stop: threading.Event) -> Iterator[Described]:
     """The detector and the enhancer: each shot with its row, and each track's end."""
     enhancer = Enhancer(profile)
-    for finding in _findings(feed, Spotter(profile.detector, areas), stop):
+    for finding in spotted(feed, Spotter(profile.detector, areas), stop):
         yield finding, enhancer.describe(finding.job(0)).row if isinstance(finding, Shot) else None
 
 
@@ -51,7 +51,7 @@ def decided(findings: Iterable[Described], camera: str, recognizer: Recognizer, 
             yield from events
 
 
-def _findings(feed: Feed, spotter: Spotter, stop: threading.Event) -> Iterator[Shot | TrackEnd]:
+def spotted(feed: Feed, spotter: Spotter, stop: threading.Event) -> Iterator[Sign]:
     health, reported = Health(), None
     for frame in read_feed(feed, health, stop):
         if frame is None:

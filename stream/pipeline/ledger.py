@@ -12,10 +12,9 @@ from recognizer.portraits import as_jpeg
 from recognizer.quality import colourfulness, detail_width
 from stream.events import Event, timestamp
 from stream.pipeline.books import Books
-from stream.pipeline.messages import Decide, Decided, Shot, TrackEnd
+from stream.pipeline.messages import Decide, Decided, Phase, Shot, Sign, TrackEnd
 from stream.storage.sightings import SeenFace
 
-ASK_AT = frozenset({2, 3, 4, 6, 8, 11, 14, 18, 22, 26, 30})  # numbers of shots at which an unnamed track is tried
 RECENT = 64  # finished tracks kept, to compare with those still open
 TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
 
@@ -29,7 +28,11 @@ class Entry:
     rows: list[Array] = field(default_factory=list)
     widths: list[float] = field(default_factory=list)  # px of real detail
     named: Verdict | None = None
-    finished: bool = False
+    phase: Phase = "open"
+
+    @property
+    def finished(self) -> bool:
+        return self.phase == "ended"
 
     def was_with(self, other: "Entry") -> bool:
         return other is not self and min(self.end, other.end) - max(self.start, other.start) >= TOGETHER_SECONDS
@@ -41,12 +44,13 @@ class Ledger:
         self.open: dict[int, Entry] = {}
         self._recent: deque[Entry] = deque(maxlen=RECENT)
 
-    def note(self, finding: Shot | TrackEnd, row: Array | None) -> bool:
-        """Take in a described shot or a track's end. Return whether it is time to ask about its track."""
-        if isinstance(finding, TrackEnd):
-            if entry := self.open.get(finding.track):
-                entry.end, entry.finished = max(finding.end, entry.end), True
-            return entry is not None
+    def note(self, finding: Sign, row: Array | None) -> bool:
+        """Take in a described shot, or a track's pause or end. Return whether it is time to ask about its track."""
+        if not isinstance(finding, Shot):
+            if (entry := self.open.get(finding.track)) is None:
+                return False
+            entry.end, entry.phase = max(finding.end, entry.end), "ended" if isinstance(finding, TrackEnd) else "paused"
+            return entry.finished or entry.named is None
         if finding.track not in self.open:
             seed = f"{self._books.opening_seq} {self.camera} {finding.track} {finding.start}"
             self.open[finding.track] = Entry(hashlib.sha256(seed.encode()).hexdigest()[:24], finding.start, 0)
@@ -55,8 +59,8 @@ class Ledger:
         entry.shots.append(finding)
         entry.rows.append(row)
         entry.widths.append(detail_width(finding.crop, finding.box[2]))
-        entry.end = finding.moment
-        return entry.named is None and len(entry.shots) in ASK_AT
+        entry.end, entry.phase = max(finding.moment, entry.end), "open"
+        return entry.named is None and not finding.held
 
     def question(self, job: int, track: int) -> Decide:
         entry = self.open[track]
@@ -73,7 +77,7 @@ class Ledger:
             self.camera,
             entry.key,
             shots,
-            final=entry.finished,
+            phase=entry.phase,
             announced=entry.named.person if entry.named else None,
             rivals={verdict.person: verdict.strength for verdict in named if verdict.person is not None},
             companions=[other.key for other in company if other.finished],

@@ -10,6 +10,7 @@ from stream.config import Polygon
 from stream.sources.frames import Feed, Health
 
 Role = Literal["detector", "enhancer", "recognizer"]
+Phase = Literal["open", "paused", "ended"]
 Box = tuple[int, int, int, int]
 PROTOCOL = 1
 
@@ -68,9 +69,17 @@ class Shot(Message):
     offset: float | None = None
     file: str | None = None
     mirrored: bool = False  # whether it is to be described as seen in a mirror
+    held: bool = False  # until the track's pause or end, which follows
 
     def job(self, number: int) -> "Describe":
         return Describe(number, self.crop, self.box[2], self.mirrored)
+
+
+class TrackPause(Message):
+    """The face is out of sight and has probably gone, so all its shots have been sent."""
+
+    track: int
+    end: float
 
 
 class TrackEnd(Message):
@@ -89,7 +98,8 @@ class FeedEnd(Message):
     health: Health
 
 
-Finding = Shot | TrackEnd | Picture | FeedEnd
+Sign = Shot | TrackPause | TrackEnd
+Finding = Sign | Picture | FeedEnd
 
 
 class Found(Message):
@@ -177,7 +187,7 @@ class Decide(Message):
     camera: str
     key: str  # the sighting's id
     shots: Shots
-    final: bool
+    phase: Phase
     announced: int | None  # whom this track has already been named as
     rivals: dict[int, float]  # people named on other faces at the same time, and how strongly
     companions: list[str]  # finished visits that were in view at the same time, so are other people

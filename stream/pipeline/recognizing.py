@@ -1,5 +1,7 @@
 """The recognizer stage: decides who a track is, and keeps what each of its cameras has learnt."""
 
+import importlib
+
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.prior import IdentityPrior
@@ -10,6 +12,8 @@ from stream.pipeline.stage import Stage
 class Recognizer(Stage):
     def __init__(self, prior: IdentityPrior, false_name_rate: float, adapt: bool) -> None:
         self._prior, self._rate, self._adapt = prior, false_name_rate, adapt
+        if adapt:  # now, not in the middle of the first decision that teaches
+            importlib.import_module("river.optim")
         self._gallery: Gallery | None = None
         self._cameras: dict[str, CameraRecognizer] = {}
 
@@ -28,6 +32,6 @@ class Recognizer(Stage):
 
     def decide(self, job: Decide) -> Decided:
         camera = self._cameras[job.camera]
-        if not job.final:
-            return Decided(job.job, camera.glimpse(job.shots, job.rivals))
-        return Decided(job.job, *camera.conclude(job.key, job.shots, job.announced, job.rivals, job.companions))
+        if job.phase == "ended":
+            return Decided(job.job, *camera.conclude(job.key, job.shots, job.announced, job.rivals, job.companions))
+        return Decided(job.job, camera.judge(job.shots, job.rivals, job.companions, early=job.phase == "open"))

@@ -12,7 +12,7 @@ from recognizer.alignment import CROP
 from recognizer.faces import Array
 from recognizer.identity.records import Verdict
 from stream.pipeline.books import Books
-from stream.pipeline.messages import Box, Finding, Picture, Shot, TrackEnd
+from stream.pipeline.messages import Box, Finding, Picture, Shot, TrackEnd, TrackPause
 
 MOST_SECONDS = 1e10  # either side of 1970: about 300 years
 MOST_NUMBER = 1 << 53  # the largest that JSON readers keep exact
@@ -31,7 +31,7 @@ def of_finding(finding: Finding) -> bool:
                 and 0 < finding.quality <= 1
                 and _is_box(finding.box)
             )
-        case TrackEnd():
+        case TrackPause() | TrackEnd():
             return _are_times(finding.end)
         case Picture():
             boxes = finding.boxes.values()

@@ -1,7 +1,6 @@
 """One camera's detector stage: gate on motion, find and follow faces, and cut out the shots worth describing."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from recognizer.alignment import align
@@ -9,7 +8,7 @@ from recognizer.detection.search import CONTEXT, Region, distinct, look_closely,
 from recognizer.faces import Detector, Face, Image
 from recognizer.photos import MOST_FACES
 from recognizer.quality import quality
-from stream.pipeline.messages import Shot, TrackEnd
+from stream.pipeline.messages import Shot, Sign, TrackEnd, TrackPause
 from stream.sources.frames import Frame
 from stream.spotting.areas import Areas
 from stream.spotting.motion import CELL, MotionGate
@@ -22,6 +21,9 @@ SCAN_SECONDS = 0.19  # between searches for new faces
 CHEAP_PIXELS = 10_000  # this little motion may be a far face, and is cheap enough to search at every look
 RESTING_SECONDS = 0.45  # between looks at a face that is not moving
 RESTING_SPEED = 0.15  # face widths a second
+RESTING_LOOKS = 30  # before a face may be taken to rest
+EASY_WIDTH = 40  # px: a face this wide needs few shots, so it gets half the looks
+EASY_ERROR = 0.12  # face widths by which it may have been off its expected place
 
 
 @dataclass(eq=False)
@@ -31,8 +33,8 @@ class Visit:
     start: float  # Unix time
     end: float
     number: int | None = None  # given once the track is believed
+    paused: bool = False
     chooser: ShotChooser = field(default_factory=ShotChooser)
-    held: list[Shot] = field(default_factory=list)
 
 
 class Spotter:
@@ -52,7 +54,7 @@ class Spotter:
         """Whether `process` would look at this frame at all."""
         return frame.time - self._looked >= (LOOK_SECONDS if self._visits or self._stirring else SCAN_SECONDS)
 
-    def process(self, frame: Frame) -> list[Shot | TrackEnd]:
+    def process(self, frame: Frame) -> list[Sign]:
         if not self.wants(frame):
             return []
         previous, self._looked = self._looked, frame.time
@@ -62,23 +64,26 @@ class Spotter:
         if self._stirring or frame.time - self._scanned >= SCAN_SECONDS:
             self._scanned = frame.time
             regions = self._gate.regions(frame.pixels.grey(1 / CELL), frame.time)
-            self._stirring = 0 < sum(width * height for _, _, width, height in regions) <= CHEAP_PIXELS
+            self._stirring = not self._visits and 0 < sum(w * h for _, _, w, h in regions) <= CHEAP_PIXELS
         due = [track for track in self._visits if self._is_due(track, frame.time)]
+        resting = [track.expected(frame.time) for track in self._visits if track not in due]
+        regions = [region for region in regions if not any(_covers(face, region) for face in resting)]
         if not regions and not due:
-            return [*ends]
+            return ends
         image = frame.pixels.bgr()
-        faces = self._find(image, due, regions, frame.time)
+        faces = self._find(image, due, resting, regions, frame.time)
         pairs, new = associate(list(self._visits), faces, frame.time)
         for track, face in pairs:
             track.follow(face, frame.time)
         for face in new:
             if face.confidence >= NEW_CONFIDENCE and len(self._visits) < MOST_FACES:
-                track = Track(face, frame.time, confidence=face.confidence)
+                track = Track(face, frame.time)
                 self._visits[track] = Visit(frame.moment, frame.moment)
                 pairs.append((track, face))
-        return [*ends, *(shot for track, _ in pairs for shot in self._shoot(track, frame, image))]
+        shots = [shot for track, _ in pairs for shot in self._shoot(track, frame, image)]
+        return [*ends, *shots, *(sign for track in due for sign in self._pause(track, frame.time))]
 
-    def finish(self) -> list[TrackEnd]:
+    def finish(self) -> list[Sign]:
         return self._end(list(self._visits))
 
     def boxes(self, time: float) -> dict[int, tuple[int, int, int, int]]:
@@ -91,39 +96,53 @@ class Spotter:
 
     @staticmethod
     def _is_due(track: Track, time: float) -> bool:
-        resting = track.believed and math.hypot(*track.velocity) < RESTING_SPEED * track.face.width
-        return not (resting and track.looks > 30) or time - track.seen >= RESTING_SECONDS
+        speed = math.hypot(*track.velocity) / track.face.width
+        if track.believed and speed < RESTING_SPEED and track.looks > RESTING_LOOKS:
+            return time - track.seen >= RESTING_SECONDS
+        easy = track.believed and track.face.width >= EASY_WIDTH and track.error < EASY_ERROR
+        return not easy or time - track.seen >= SCAN_SECONDS
 
-    def _find(self, image: Image, due: list[Track], regions: list[Region], time: float) -> list[Face]:
+    def _find(
+        self, image: Image, due: list[Track], resting: list[Face], regions: list[Region], time: float
+    ) -> list[Face]:
         faces = distinct(face for track in due for face in look_closely(self._detector, image, track.expected(time)))
+        known = faces + resting
         unexplained = [region for region in regions if not any(_covers(face, region) for face in faces)]
         for face in distinct(self._scanner.scan(image, unexplained, time))[:MOST_FACES]:
-            if not any(same_face(face, known) for known in faces) and (close := refined(self._detector, image, face)):
+            if not any(same_face(face, other) for other in known) and (close := refined(self._detector, image, face)):
                 faces.append(close)
-        return [face for face in distinct(faces) if self._gate.areas.allow(face.centre, image.shape)]
+        whole = [face for face in distinct(faces) if not any(_is_part(face, other) for other in faces + resting)]
+        return [face for face in whole if self._gate.areas.allow(face.centre, image.shape)]
 
-    def _shoot(self, track: Track, frame: Frame, image: Image) -> Iterator[Shot]:
+    def _shoot(self, track: Track, frame: Frame, image: Image) -> list[Shot]:
         visit, face = self._visits[track], track.face
-        visit.end = frame.moment
+        visit.end, visit.paused = frame.moment, False
+        if track.believed and visit.number is None:
+            visit.number, self._next_number = self._next_number, self._next_number + 1
         worth = quality(face)
-        if visit.chooser.wants(worth, face.width, frame.time):
-            visit.chooser.took(worth, frame.time)
-            crop = align(image, face.landmarks)
-            shot = Shot(
-                0, visit.start, frame.moment, frame.index, face.whole_box, worth, crop, frame.offset, frame.file
-            )
-            shot.mirrored = visit.chooser.count % 2 == 0
-            visit.held.append(shot)
-        if track.believed:
-            if visit.number is None:
-                visit.number, self._next_number = self._next_number, self._next_number + 1
-            while visit.held:
-                visit.held[0].track = visit.number
-                yield visit.held.pop(0)
+        if not visit.chooser.wants(worth, frame.time):
+            return []
+        crop, number = align(image, face.landmarks), visit.number or 0
+        shot = Shot(
+            number, visit.start, frame.moment, frame.index, face.whole_box, worth, crop, frame.offset, frame.file
+        )
+        return visit.chooser.offer(shot, frame.time, may_send=track.believed)
 
-    def _end(self, tracks: list[Track]) -> list[TrackEnd]:
-        visits = [self._visits.pop(track) for track in tracks]
-        return [TrackEnd(visit.number, visit.end) for visit in visits if visit.number is not None]
+    def _pause(self, track: Track, time: float) -> list[Sign]:
+        """Do not make a name wait until the track is lost. A small face in company is more likely just hidden."""
+        visit = self._visits[track]
+        gone = time - track.seen >= SCAN_SECONDS and (len(self._visits) == 1 or track.width >= EASY_WIDTH)
+        if visit.number is None or visit.paused or not gone:
+            return []
+        visit.paused = True
+        return [*visit.chooser.rest(visit.number), TrackPause(visit.number, visit.end)]
+
+    def _end(self, tracks: list[Track]) -> list[Sign]:
+        findings: list[Sign] = []
+        for visit in map(self._visits.pop, tracks):
+            if visit.number is not None:
+                findings += [*visit.chooser.rest(visit.number), TrackEnd(visit.number, visit.end)]
+        return findings
 
 
 def _covers(face: Face, region: Region) -> bool:
@@ -132,3 +151,10 @@ def _covers(face: Face, region: Region) -> bool:
     reach = CONTEXT * face.width / 2 + 4 * CELL
     left, top = (face.centre - reach).tolist()
     return bool(left <= x and top <= y and x + width <= left + 2 * reach and y + height <= top + 2 * reach)
+
+
+def _is_part(face: Face, other: Face) -> bool:
+    """Whether a doubtful detection lies within a better face: a chin or a cheek, cut off by the edge of a look."""
+    return face.confidence < other.confidence - 0.1 and bool(
+        (abs(face.centre - other.centre) < other.box[2:] / 2).all()
+    )

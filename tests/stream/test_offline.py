@@ -62,10 +62,7 @@ def test_a_playlist_file_cannot_reach_the_network(neural, traced, tmp_path):
     assert not sockets
 
 
-BLOCKS = pytest.mark.xfail(reason="ONNX Runtime refuses YuNet's block-quantised biases, which have a single scale")
-
-
-@pytest.mark.parametrize("name", [pytest.param("yunet", marks=BLOCKS), "sface"])
+@pytest.mark.parametrize("name", ["yunet", "sface"])
 def test_onnx_runtime_is_silent_and_agrees_with_openvino(models, traced, tmp_path, name):
     model, free, shape = SHAPES[name]
     path, image = ModelStore(models).path(model), np.random.default_rng(0).uniform(0, 255, shape).astype(np.float32)
