@@ -2,6 +2,9 @@
 
 import io
 import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -10,7 +13,7 @@ import PIL.Image
 import PIL.ImageOps
 import pillow_heif
 
-from recognizer.detection.search import detect_in, distinct, refined
+from recognizer.detection.search import detect_in, distinct, refined, same_face
 from recognizer.errors import InputError
 from recognizer.faces import Detector, Face, Image
 
@@ -23,10 +26,15 @@ SUFFIXES = frozenset(
 )
 CLUTTER = frozenset({"__macosx", "@eadir", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"})
 SURE = 0.7  # detector confidence at which a face in a photo is believed
-SEARCH_SIDES = (192, 512, 1600)  # px: a photo's longer side is searched at each, for large, usual and small faces
+GLANCE_SIDE = 96  # px of a photo's longer side in the first search, for faces down to about a third of it
+SEARCH_SIDES = (512, 1600)  # px: and in the searches for usual and for small faces
+TINY_SIDE = 256  # px: a photo this small is searched enlarged
+WORTH_SEARCHING = 1.2  # a search less than this much finer than the last finds nothing new
+CANDIDATES_PER_FACE = 3  # detections, doubtful ones included, past which we do not stop to look closely
 
 pillow_heif.register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = MOST_PIXELS
+warnings.filterwarnings("ignore", module=r"PIL\.")  # of a huge photo, which we refuse, or of odd metadata
 
 
 def read_photo(source: Path | bytes, enough: int | None = None) -> Image:
@@ -47,7 +55,8 @@ def read_photo(source: Path | bytes, enough: int | None = None) -> Image:
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{name}: more than {MOST_PIXELS // 10**6} megapixels") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise InputError(f"{name}: cannot be read ({' '.join(str(error).split())})") from None
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+        raise InputError(f"{name}: cannot be read ({cause})") from None
 
 
 def _as_bgr(photo: PIL.Image.Image) -> Image:
@@ -60,15 +69,26 @@ def _as_bgr(photo: PIL.Image.Image) -> Image:
     return cv2.cvtColor(np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB")), cv2.COLOR_RGB2BGR)
 
 
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start a refusal with the photo's path, if it has one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
+
+
+def is_photo(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not is_clutter(path.name) and path.is_file()
+
+
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is hidden, or one that a file manager left behind."""
     return name.startswith(".") or name.lower() in CLUTTER
 
 
 def files_below(path: Path) -> list[Path]:
-    """The files in a folder and its sub-folders, without clutter. Anything but a folder stands for itself."""
-    if not path.is_dir():
-        return [path]
+    """The files in a folder and its sub-folders, without clutter."""
     return sorted(p for p in path.rglob("*") if p.is_file() and not any(map(is_clutter, p.relative_to(path).parts)))
 
 
@@ -85,26 +105,55 @@ def files_by_person(folder: Path) -> dict[str, list[Path]]:
 
 def photos_by_person(folder: Path) -> dict[str, list[Path]]:
     """Map the name of each sub-folder that has photos to those photos."""
-    people = {
-        name: [p for p in files if p.suffix.lower() in SUFFIXES] for name, files in files_by_person(folder).items()
-    }
+    people = {name: list(filter(is_photo, files)) for name, files in files_by_person(folder).items()}
     return {name: photos for name, photos in people.items() if photos}
 
 
-def find_faces(detector: Detector, image: Image) -> list[Face]:
-    """Return the faces in a photo, widest first, from ones that fill the frame to small ones in a group."""
+def find_faces(detector: Detector, image: Image, least_share: float = 0) -> list[Face]:
+    """Return the faces in a photo, widest first, from ones that fill the frame to small ones in a group.
+
+    Faces under `least_share` of the widest one's width are left out, which saves most of the search.
+    """
     height, width = image.shape[:2]
     longer = max(height, width)
-    margin = longer // 4  # detectors miss a face that has no surroundings
-    found = detect_in(
-        detector, image, (-margin, -margin, width + 2 * margin, height + 2 * margin), SEARCH_SIDES[0] / longer
-    )
-    if not any(face.width > longer / 3 and face.confidence >= SURE for face in found) or longer > SEARCH_SIDES[0]:
-        for scale in sorted(
-            {min(side / longer, 1 if longer > SEARCH_SIDES[1] // 2 else 2) for side in SEARCH_SIDES[1:]}
-        ):
-            found += detect_in(detector, image, (0, 0, width, height), scale)
-    if len(found) > len(SEARCH_SIDES) * MOST_FACES or len(found := distinct(found)) > MOST_FACES:
-        raise InputError(f"more than {MOST_FACES} faces in one photo")
-    close = (refined(detector, image, face) for face in found)
-    return sorted(distinct(face for face in close if face and face.confidence >= SURE), key=lambda face: -face.width)
+    faces = _with(detector, image, [], _glance(detector, image))
+    searched = GLANCE_SIDE / longer
+    for side in SEARCH_SIDES:
+        least = max(least_share * faces[0].width if faces else 0, 1)
+        scale = min(side / longer, 2 if longer <= TINY_SIDE else 1, detector.smallest / least)
+        if scale > WORTH_SEARCHING * searched:
+            faces, searched = (
+                _with(detector, image, faces, detect_in(detector, image, (0, 0, width, height), scale)),
+                scale,
+            )
+    return [face for face in faces if face.width >= least_share * faces[0].width]
+
+
+def _glance(detector: Detector, image: Image) -> list[Face]:
+    """The large faces. The photo gets a margin, because detectors miss a face that has no surroundings."""
+    height, width = image.shape[:2]
+    margin, middle = max(height, width) // 6, (width // 4, height // 4, width // 2, height // 2)
+    region = -margin, -margin, width + 2 * margin, height + 2 * margin
+    return detect_in(detector, image, region, GLANCE_SIDE / max(height, width), middle)
+
+
+def _with(detector: Detector, image: Image, known: list[Face], found: list[Face]) -> list[Face]:
+    """The known faces and those newly found that a close look confirms, widest first."""
+    if len(found) > CANDIDATES_PER_FACE * MOST_FACES:
+        raise _too_many()
+    faces = list(known)
+    for face in found:
+        if any(same_face(face, other) for other in faces):
+            continue
+        close = refined(detector, image, face)
+        if close and close.confidence >= SURE:
+            faces.append(close)
+        elif face.confidence >= SURE and face.width > max(image.shape[:2]) / 2:  # a close look is mostly margin
+            faces.append(face)
+        if len(faces) > MOST_FACES:
+            raise _too_many()
+    return sorted(distinct(faces), key=lambda face: -face.width)
+
+
+def _too_many() -> InputError:
+    return InputError(f"more than {MOST_FACES} faces in one photo")

@@ -13,7 +13,10 @@ from recognizer.photos import find_faces, read_photo
 from recognizer.quality import detail_width
 
 LEAST_WIDTH = 36  # px: a few tiny anchors would make every blurred face match their owner
-LEAST_DETAIL = 28  # px, see `detail_width`: refuses thumbnails that were enlarged to pass for photos
+LEAST_DETAIL = 28  # px, see `detail_width`: a large face that is as blurred as a tiny one is no better
+WHOLE_FACE = np.s_[24:104, 16:96]  # of an aligned crop
+COARSE_BAND, FINE_BAND = (0.07, 0.12), (0.15, 0.25)  # cycles per px of the crop: a face of 24 px has none of the fine
+LEAST_FINE = 0.25  # fine over coarse amplitude; sharp photos have 0.3 and more, and enlarged thumbnails about 0.2
 KEPT_WIDTH = 128  # px: features never look at a face more finely than this
 BYSTANDER = 0.3  # a face under this share of the widest one's width is background, not a second candidate
 JPEG_QUALITY = 95
@@ -30,12 +33,15 @@ class Portrait:
 
 
 def portrait_from_photo(detector: Detector, image: Image) -> Portrait:
-    faces = find_faces(detector, image)
+    faces = find_faces(detector, image, BYSTANDER)
     if not faces:
         raise InputError("no face found")
-    if (count := sum(face.width >= BYSTANDER * faces[0].width for face in faces)) > 1:
-        raise InputError(f"{count} faces found; crop the photo to one")
-    return _checked(_cut_out(image, faces[0]))
+    if len(faces) > 1:
+        raise InputError(f"{len(faces)} faces found; crop the photo to one")
+    portrait = _checked(_cut_out(image, faces[0]))
+    if _is_enlarged(align(portrait.image(), portrait.landmarks)):
+        raise InputError("the face is too blurred to enrol, like an enlarged thumbnail")
+    return portrait
 
 
 def portrait_from_crop(crop: Image, width: float) -> Portrait:
@@ -61,3 +67,13 @@ def _checked(portrait: Portrait) -> Portrait:
     if detail_width(align(portrait.image(), portrait.landmarks), portrait.width) < LEAST_DETAIL:
         raise InputError("the face is too blurred to enrol")
     return portrait
+
+
+def _is_enlarged(crop: Image) -> bool:
+    """Enlarging adds pixels but no fine detail, so the spectrum ends early."""
+    grey = cv2.cvtColor(crop[WHOLE_FACE], cv2.COLOR_BGR2GRAY)
+    window, frequencies = np.hanning(len(grey)), np.abs(np.fft.fftfreq(len(grey)))
+    spectrum = np.fft.fft2((grey - grey.mean()) * np.outer(window, window))
+    ring = np.maximum.outer(frequencies, frequencies)
+    coarse, fine = (np.linalg.norm(spectrum[(low <= ring) & (ring < high)]) for low, high in (COARSE_BAND, FINE_BAND))
+    return bool(fine < LEAST_FINE * coarse)

@@ -15,7 +15,8 @@ from recognizer.identity.gallery import Gallery
 from recognizer.identity.records import Summary
 from recognizer.identity.stills import Match, identify_faces
 from recognizer.identity.templates import copies_for, templates
-from recognizer.photos import files_by_person, read_photo
+from recognizer.lookalikes import same_faces
+from recognizer.photos import files_below, files_by_person, is_photo, naming, read_photo
 from recognizer.portraits import portrait_from_crop
 from recognizer.profiles import Profile
 from stream.config import Camera, Settings, load_settings
@@ -30,7 +31,7 @@ from stream.storage import Store
 from stream.storage.people import Person, clean_name
 from stream.storage.retention import expiring
 
-__all__ = ["Enrolment", "Event", "Farface", "InputError", "Match", "Person", "Progress"]
+__all__ = ["Enrolment", "Event", "Farface", "InputError", "Match", "Person", "Progress", "Summary"]
 
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
@@ -67,41 +68,35 @@ class Farface:
     def store(self) -> Store:
         return Store(self.settings.data)
 
-    def enroll(self, name: str, *sources: Path | str | bytes) -> Enrolment:
-        """Add photos or clips of one person. If any is refused, none is added."""
+    def enroll(self, name: str, *sources: Path | str | bytes, progress: Progress | None = None) -> Enrolment:
+        """Add photos, clips and folders of one person.
+
+        If a photo or clip is refused, nothing is added. Bad files in a folder are reported, and the rest enrolled.
+        """
         name = clean_name(name)
         if not sources:
             raise InputError("name at least one photo or clip")
         self.profile.fetch_models()
         items = [Path(source) if isinstance(source, str) else source for source in sources]
-        batches = in_batches(self.profile, partial(prepare, copies=copies_for(len(items))), items)
-        return self._add(name, [one for batch in batches for _, found in batch for one in found], Enrolment())
+        folders = {item: files_below(item) for item in items if isinstance(item, Path) and item.is_dir()}
+        result = Enrolment(refused=[f"{folder}: holds no photos" for folder in folders if not folders[folder]])
+        if named := [item for item in items if item not in folders]:
+            batches = in_batches(self.profile, partial(prepare, copies=copies_for(len(named))), named)
+            self._add(name, [one for batch in batches for _, found in batch for one in found], result)
+        return self._add_files([(name, file) for files in folders.values() for file in files], result, progress)
 
     def enroll_folder(self, folder: Path | str, progress: Progress | None = None) -> Enrolment:
         """Enrol each sub-folder as the person it is named for. Bad files are reported, and the rest enrolled."""
-        people = files_by_person(Path(folder))
+        folder = Path(folder)
+        people = files_by_person(folder)
         files = [(name, file) for name, theirs in people.items() for file in theirs]
         if not files:
             raise InputError(f"{folder}: holds no sub-folders with photos; for one person's photos, give --name")
         self.profile.fetch_models()
-        result = Enrolment(refused=[f"{Path(folder, name)}: holds no photos" for name in people if not people[name]])
-        done = 0
-        for batch in in_batches(self.profile, partial(_prepare_or_refuse, copies=copies_for(len(files))), files):
-            with self.store.database.transaction():
-                for (name, file), found in batch:
-                    try:
-                        if isinstance(found, InputError):
-                            result.refused.append(str(found))
-                        else:
-                            self._add(clean_name(name), found, result)
-                    except InputError as error:
-                        result.refused.append(f"{file}: {error}")
-            done += len(batch)
-            if progress:
-                progress(done, len(files))
-        if not result.added and not result.duplicates:
-            raise InputError(f"nobody could be enrolled from {folder}; for example, {result.refused[-1]}")
-        return result
+        loose = [path for path in sorted(folder.iterdir()) if is_photo(path)]
+        refused = [f"{path}: is in no person's sub-folder" for path in loose]
+        refused += [f"{folder / name}: holds no photos" for name in people if not people[name]]
+        return self._add_files(files, Enrolment(refused=refused), progress)
 
     def enroll_sighting(self, name: str, sighting_id: str) -> Enrolment:
         """Enrol the best shot of a sighting, if it is good enough, and file the sighting under that name."""
@@ -116,6 +111,16 @@ class Farface:
 
     def people(self) -> list[Person]:
         return self.store.people.all()
+
+    def lookalikes(self, *names: str) -> list[tuple[str, str]]:
+        """Pairs of names that seem to be enrolled with one face: all, or those that hold one of `names`.
+
+        Only the neural profile can tell.
+        """
+        known, wanted = self.store.people.names(), [self.store.people.id_of(name) for name in names]
+        owners, rows = self.store.people.templates(self.profile.fingerprint)
+        pairs = same_faces(self.profile.identity_prior, owners, rows, wanted or list(known))
+        return [(known[one], known[other]) for one, other in pairs]
 
     def forget(self, name: str) -> None:
         """Erase a person's photos, templates and sightings, and what was learnt from them."""
@@ -135,7 +140,8 @@ class Farface:
                 self.store.people.names(),
                 CameraRecognizer(gallery, self.settings.false_name_rate),
             )
-        return identify_faces(self.profile, self._matching[2], self._matching[1], image)
+        with naming(photo):
+            return identify_faces(self.profile, self._matching[2], self._matching[1], image)
 
     def watch(
         self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
@@ -187,6 +193,26 @@ class Farface:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _add_files(self, files: list[tuple[str, Path]], result: Enrolment, progress: Progress | None) -> Enrolment:
+        """Add each file under its name, or note why not. Raise only if the whole enrolment came to nothing."""
+        done = 0
+        for batch in in_batches(self.profile, partial(_prepare_or_refuse, copies=copies_for(len(files))), files):
+            with self.store.database.transaction():
+                for (name, file), found in batch:
+                    try:
+                        if isinstance(found, InputError):
+                            result.refused.append(str(found))
+                        else:
+                            self._add(clean_name(name), found, result)
+                    except InputError as error:
+                        result.refused.append(f"{file}: {error}")
+            done += len(batch)
+            if progress:
+                progress(done, len(files))
+        if not result.added and not result.duplicates:
+            raise InputError(f"nobody could be enrolled: {result.refused[-1]}")
+        return result
 
     def _add(self, name: str, found: list[Prepared], result: Enrolment) -> Enrolment:
         with self.store.database.transaction():

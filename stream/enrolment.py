@@ -13,19 +13,20 @@ from typing import TypeVar
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from recognizer.identity.templates import templates
-from recognizer.photos import read_photo
+from recognizer.photos import naming, read_photo
 from recognizer.portraits import LEAST_WIDTH, Portrait, portrait_from_crop, portrait_from_photo
 from recognizer.profiles import Profile
+from stream.pipeline.inline import spotted
 from stream.pipeline.messages import Shot
-from stream.sources.feeds import VIDEO_SUFFIXES, read_feed
-from stream.sources.frames import Feed, Health
+from stream.sources.feeds import VIDEO_SUFFIXES
+from stream.sources.frames import Feed
 from stream.spotting.spotter import Spotter
 from stream.threads import usable_cores
 
 ENOUGH_PIXELS = 1400  # a side: a phone's photo is decoded at half size, which leaves any portrait's face ample
 CLIP_SHOTS = 4
 MOST_THREADS = 8  # each loads the models
-BATCH = 64  # photos in flight, and in one transaction
+BATCH = 32  # photos in flight, in one transaction, and between two steps of a progress bar
 
 Prepared = tuple[Portrait, Array]
 Item = TypeVar("Item")
@@ -38,10 +39,8 @@ def prepare(profile: Profile, source: Path | bytes, copies: int) -> list[Prepare
         portraits = _from_clip(profile, source)
     else:
         image = read_photo(source, ENOUGH_PIXELS)
-        try:
+        with naming(source):
             portraits = [portrait_from_photo(profile.detector, image)]
-        except InputError as error:
-            raise InputError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
     return [(portrait, templates(profile, portrait, copies)) for portrait in portraits]
 
 
@@ -66,11 +65,10 @@ def in_batches(
 
 
 def _from_clip(profile: Profile, path: Path) -> list[Portrait]:
-    spotter, tracks = Spotter(profile.detector), defaultdict(list)
-    for frame in read_feed(Feed(camera=path.stem, kind="file", location=str(path)), Health(), threading.Event()):
-        for shot in spotter.process(frame) if frame else []:
-            if isinstance(shot, Shot) and shot.box[2] >= LEAST_WIDTH:
-                tracks[shot.track].append(shot)
+    feed, tracks = Feed(camera=path.stem, kind="file", location=str(path)), defaultdict(list)
+    for shot in spotted(feed, Spotter(profile.detector), threading.Event()):
+        if isinstance(shot, Shot) and shot.box[2] >= LEAST_WIDTH:
+            tracks[shot.track].append(shot)
         if len(tracks) > 1:
             raise InputError(f"{path}: several faces found; use a clip in which one person stays in view")
     portraits = []

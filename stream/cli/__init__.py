@@ -1,19 +1,24 @@
 """The `farface` command. Commands import what they need when they run, so that --help is instant."""
 
+import io
 import os
+import re
 import sqlite3
 import sys
 from collections.abc import Callable
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
 from recognizer.errors import InputError
 from stream.cli import demo, evaluate, people, run, serve, upkeep
+from stream.cli.progress import complain
 from stream.threads import LIBRARY_THREADS
 
 app = App(
     name="farface",
     help="Name enrolled people in camera video, including very small faces.",
+    version=lambda: import_module("importlib.metadata").version("farface"),
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
@@ -40,10 +45,12 @@ for order, command in enumerate(COMMANDS):
 
 def main() -> None:
     os.environ.update(LIBRARY_THREADS)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names may be in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(exit_on_error=False, print_error=False)
+        app(sys.argv[1:], exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        _fail(" ".join(str(error).split()), status=2)
+        _fail(re.sub(r"://.*", "://...", " ".join(str(error).split())), status=2)  # an address may hold a password
     except InputError as error:
         _fail(str(error))
     except sqlite3.Error as error:
@@ -52,10 +59,12 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")
     except KeyboardInterrupt:
         sys.exit(130)
 
 
 def _fail(message: str, status: int = 1) -> None:
-    print(f"farface: {message}", file=sys.stderr)
+    complain(message)
     sys.exit(status)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recognizer.errors import InputError
 from stream.cli.options import Common
-from stream.cli.progress import progress_bar
+from stream.cli.progress import complain, progress_bar
 
 
 def enroll(paths: list[Path], /, *, name: str | None = None, common: Common = Common()) -> None:
@@ -15,21 +15,25 @@ def enroll(paths: list[Path], /, *, name: str | None = None, common: Common = Co
         paths: The folder or, with --name, photos, clips and folders of one person.
         name: The person's name.
     """
-    from recognizer.photos import files_below
-
     with common.open() as farface, progress_bar("Enrolling") as progress:
         if name is not None:
-            results = [farface.enroll(name, *(file for path in paths for file in files_below(path)))]
+            results = [farface.enroll(name, *paths, progress=progress)]
         elif stray := next((path for path in paths if path.is_file()), None):
             raise InputError(f"{stray}: say who this is with --name, or give a folder with a sub-folder per person")
+        elif absent := next((path for path in paths if not path.exists()), None):
+            raise InputError(f"{absent}: no such file or folder")
         else:
             results = [farface.enroll_folder(path, progress) for path in paths]
+        added = [name for result in results for name in result.added]
+        lookalikes = farface.lookalikes(*added) if added else []
     for result in results:
         for reason in result.refused:
-            print(f"skipped {reason}", file=sys.stderr)
+            complain(f"skipped {reason}")
         known = f"; {result.duplicates} already enrolled" if result.duplicates else ""
         photos, persons = sum(result.added.values()), len(result.added)
         print(f"Enrolled {_count(photos, 'photo', 'photos')} of {_count(persons, 'person', 'people')}{known}.")
+    for one, other in lookalikes:
+        complain(f"{one} and {other} seem to have the same face, which may then get neither name: forget one of them")
 
 
 def people(*, json: bool = False, common: Common = Common()) -> None:
@@ -69,13 +73,14 @@ def identify(photos: list[Path], /, *, json: bool = False, common: Common = Comm
 
     failed = False
     with common.open() as farface:
-        farface.prepare()
+        with progress_bar("Preparing") as progress:
+            farface.prepare(progress)
         for photo in photos:
             try:
                 if not (matches := farface.identify(photo)):
                     raise InputError(f"{photo}: no face found")
             except InputError as error:
-                print(f"farface: {error}", file=sys.stderr)
+                complain(str(error))
                 failed = True
                 continue
             shown = str(photo).encode(errors="replace").decode()

@@ -74,7 +74,8 @@ class People:
                 return False
             if owner:
                 raise InputError(f"the same photo is already enrolled as {owner}")
-            self._db.execute("INSERT OR IGNORE INTO people VALUES (NULL, ?, ?)", name, time.time())
+            if not self.has(name):  # an ignored insert would use up an id
+                self._db.execute("INSERT INTO people VALUES (NULL, ?, ?)", name, time.time())
             person_id = self.id_of(name)
             geometry = pack({"landmarks": portrait.landmarks, "width": np.array(portrait.width)})
             photo_id = self._db.value(
