@@ -17,6 +17,10 @@ class ModelFile:
     name: str
     sha256: str
 
+    def is_at(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
 
 YUNET = ModelFile(
     "opencv/face_detection_yunet",
@@ -49,9 +53,11 @@ class ModelStore:
             if not self.may_download:
                 raise self._unavailable(f"{model.name} is not in the models folder")
             self._download(model)
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != model.sha256:
-                raise ModelsUnavailable(f"{path} is damaged or another version (wrong SHA-256): delete or replace it")
+            if not model.is_at(path):
+                path.unlink()
+                raise self._unavailable(f"the download of {model.name} has the wrong SHA-256")
+        elif not model.is_at(path):
+            raise ModelsUnavailable(f"{path} is damaged or another version (wrong SHA-256): delete or replace it")
         return path
 
     def _download(self, model: ModelFile) -> None:
@@ -61,6 +67,8 @@ class ModelStore:
         huggingface_hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         print(f"Downloading {model.name} from huggingface.co", file=sys.stderr)
         try:
+            # Asking first fails at once where there is no hub. The download would try again for 23 s.
+            huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(model.repository, model.name), token=False)
             huggingface_hub.hf_hub_download(model.repository, model.name, local_dir=self.folder, token=False)
         except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
             raise self._unavailable(f"cannot download the models ({type(error).__name__})") from error
