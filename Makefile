@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[demo,report]"
+	$(BIN)/python -m pip install --quiet --editable ".[report]"
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -71,7 +71,7 @@ def train(folders: list[Path], /, *, orl: bool = False, out: Path | None = None,
 
     Args:
         folders: Each with one sub-folder per person: at least 16 people in all, with two or more photos each.
-        orl: Add the ORL faces of the `demo` extra.
+        orl: Add the ORL faces, which are installed with farface.
         out: Where to write the prior. By default it goes into the data folder, where farface then uses it.
         common: The options that commands share.
     """
