@@ -11,6 +11,7 @@ TEMPLATE = np.array(
 )
 FACE_WIDTH = 80  # px that a detector's box spans in an aligned crop
 MIDDLE = np.s_[36:102, 27:85]  # of an aligned crop: brows to chin, without hair or background
+CUBIC_FROM = 1.5  # times enlarged: below this, linear interpolation is as good and three times as fast
 SPREAD_BY_WIDTH = ((24, 48), (1.1, 1))  # px and factor: detectors set a small face's landmarks too close together
 
 
@@ -42,5 +43,6 @@ def align(image: Image, landmarks: Array, margin: int = 0) -> Image:
 
 
 def _warp(image: Image, matrix: Array, side: int) -> Image:
-    crop = cv2.warpAffine(image, matrix, (side, side), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    flags = cv2.INTER_CUBIC if np.hypot(*matrix[0, :2]) > CUBIC_FROM else cv2.INTER_LINEAR
+    crop = cv2.warpAffine(image, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)

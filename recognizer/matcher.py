@@ -105,6 +105,10 @@ class Matcher:
         back = np.concatenate([unit(w @ probe[c.slice]) for c, w in zip(self.channels, self._whiteners, strict=True)])
         return np.sort(np.argpartition(-(self._rough @ back), count)[:count])
 
+    def shares(self, visits: Array) -> Array:
+        """One over the number of these probe rows that look like each of them, so that a regular counts once."""
+        return self._shares(visits - self._probe_centre)
+
     def cosines(self, probes: Array, others: Array) -> Array:
         """(channels, n, m) between rows of the adapted space."""
         return np.array([probes[:, c.slice] @ others[:, c.slice].T for c in self.channels])
@@ -136,8 +140,8 @@ class Matcher:
     def _adapt(self, visits: Array, deviations: Array, freedom: int) -> None:
         origin = centre = self._expected.probe_mean if self._expected else np.zeros_like(visits[0])
         for _ in range(COUNTING_ROUNDS):
-            self.shares_ = self._shares(self._blockwise(visits - centre))
-            self.diversity_, mean = float(self.shares_.sum()), np.average(visits, 0, self.shares_)
+            shares = self._shares(visits - centre)
+            self.diversity_, mean = float(shares.sum()), np.average(visits, 0, shares)
             centre = origin + _trust_in_mean(self.diversity_) * (mean - origin)
         tracks = self._scatter(deviations, TRACK_FREEDOM * freedom / (freedom + TRACK_FREEDOM))
         self._place(mean, [*self._scatters, tracks])
@@ -146,8 +150,8 @@ class Matcher:
             people, probes = self.templates(slice(None, None, 1 + len(self._people) // SAMPLE)), self.transform(visits)
             self._turns = [EDA(COMPONENTS).fit(people[:, c.slice], probes[:, c.slice]) for c in self.channels]
 
-    def _shares(self, visits: Array) -> Array:
-        """One over the number of visits that look like each visit, so that a regular counts once."""
+    def _shares(self, centred: Array) -> Array:
+        visits = self._blockwise(centred)
         different, same = SAME_PERSON
         alike = np.clip((self.fused(visits, visits) - different) / (same - different), 0, 1)
         return np.asarray(1 / np.maximum(alike.sum(1), 1))

@@ -12,6 +12,6 @@ def exposed(image: Image, subject: Image) -> Image:
     """The image with the brightness and contrast that suit `subject`. Small faces are often dim or back-lit."""
     if not subject.size:
         return image
-    mean, spread = (float(values.mean()) for values in cv2.meanStdDev(subject))
+    mean, spread = (sum(values[:, 0].tolist()) / len(values) for values in cv2.meanStdDev(subject))
     gain = min(CONTRAST / max(spread, 1), MOST_GAIN)
     return cv2.addWeighted(image, gain, image, 0, BRIGHTNESS - gain * mean)

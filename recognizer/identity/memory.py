@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from recognizer.faces import Array
 from recognizer.identity.drift import RECENT, has_drifted
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.records import Remembered
@@ -14,6 +12,7 @@ from recognizer.identity.visits import Visit
 from recognizer.matcher import Matcher
 
 CAPACITY = 160  # visits of each kind: small or large, by day or by night
+REFIT_EVERY = 8  # visits, at most
 MOST_REVIEWS = 400  # reviewed visits, which are kept on top of those
 LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
 
@@ -31,23 +30,22 @@ class Past:
 
 
 class Space:
-    """The matcher for one kind of face on one camera, with the visits that it was fitted on."""
+    """The matcher for one kind of face on one camera, with the visits that it remembers of that kind."""
 
-    def __init__(self, gallery: Gallery, small: bool, past: Sequence[Past]) -> None:
-        self.past, self._columns = past, gallery.prior.columns
+    def __init__(self, gallery: Gallery, small: bool, past: Sequence[Past], earlier: "Space | None") -> None:
+        self.past, columns = past, gallery.prior.columns
+        rows = np.array([each.visit.row[columns] for each in past], np.float32).reshape(-1, columns.stop)
+        # One more visit changes little in a long memory, so the fit moves in steps. It depends on the memory
+        # alone, never on when the process started.
+        self._fitted = list(past[: len(past) - len(past) % (1 + min(len(past) // 12, REFIT_EVERY - 1))])
         self.matcher: Matcher = gallery.matcher(small)
-        self.shares = np.zeros(0)  # of each visit: one over how often its face has come
-        if past:
-            self.matcher = self.matcher.adapted(self.rows, np.vstack([each.visit.deviations for each in past]))
-            self.shares = self.matcher.shares_
-
-    @cached_property
-    def rows(self) -> Array:
-        return np.array([each.visit.row[self._columns] for each in self.past]).reshape(-1, self._columns.stop)
-
-    @cached_property
-    def probes(self) -> Array:
-        return self.matcher.transform(self.rows)
+        if earlier and earlier._fitted == self._fitted:
+            self.matcher = earlier.matcher
+        elif past:
+            deviations = np.vstack([each.visit.deviations for each in self._fitted])
+            self.matcher = self.matcher.adapted(rows[: len(self._fitted)], deviations)
+        self.probes = self.matcher.transform(rows)
+        self.shares = self.matcher.shares(rows)
 
 
 class Memory:
@@ -55,26 +53,28 @@ class Memory:
         self._gallery = gallery
         past = [Past(r.key, Visit.from_arrays(r.evidence), r.person, r.not_person) for r in remembered]
         self.reviewed = [each for each in past if each.reviewed][-MOST_REVIEWS:]
-        self._past = [each for each in past if not each.reviewed or each in self.reviewed] if adapt else []
+        self._past = past if adapt and gallery.prior.stages.kda else []
         self._spaces: dict[tuple[bool, bool], Space] = {}
 
     def space(self, visit: Visit) -> Space:
-        if visit.domain not in self._spaces:
-            alike = [each for each in self._past if each.visit.domain == visit.domain]
-            past = alike[-CAPACITY:] if self._gallery.prior.stages.kda else []
-            self._spaces[visit.domain] = Space(self._gallery, visit.small, past)
-        return self._spaces[visit.domain]
+        return self._spaces.get(visit.domain) or self._refit(visit)
 
     def remember(self, key: str, visit: Visit) -> tuple[list[str], bool]:
         """Add a visit. Return the keys of those that it displaced, and whether the scene was found to have changed."""
+        if not self._gallery.prior.stages.kda:
+            return [], False
         space = self.space(visit)
-        drifted = has_drifted(space.probes, space.shares, space.matcher)
         spare = [index for index, each in enumerate(space.past[:-RECENT]) if not each.reviewed]
-        if not drifted:  # the face that has come most often makes room, so a regular cannot crowd out the rest
-            spare = sorted(spare, key=lambda index: round(float(space.shares[index]), 1))[
-                : max(len(space.past) + 1 - CAPACITY, 0)
-            ]
+        drifted = bool(spare) and has_drifted(space.probes, space.shares, space.matcher)
+        if not drifted:  # the faces that have come most often make room, so a regular cannot crowd out the rest
+            spare.sort(key=lambda index: round(float(space.shares[index]), 1))
+            spare = spare[:REFIT_EVERY] if len(space.past) >= CAPACITY else []
         dropped = {space.past[index].key for index in spare}
         self._past = [*(each for each in self._past if each.key not in dropped), Past(key, visit)]
-        del self._spaces[visit.domain]
-        return sorted(dropped), drifted and bool(dropped)
+        self._refit(visit)
+        return sorted(dropped), drifted
+
+    def _refit(self, visit: Visit) -> Space:
+        alike = [each for each in self._past if each.visit.domain == visit.domain][-CAPACITY:]
+        self._spaces[visit.domain] = Space(self._gallery, visit.small, alike, self._spaces.get(visit.domain))
+        return self._spaces[visit.domain]

@@ -8,7 +8,7 @@ from recognizer.faces import Detector, Face, Image
 SMALLEST_FACE = 10  # px: small regions are enlarged until the detector finds a face this wide
 FINE_PIXELS = 200_000  # a fine scan enlarges a region up to this size, and never reduces it
 COARSE_PIXELS = 40_000  # a coarse scan reduces a region to this size, which finds near faces only
-PIXELS_PER_SECOND = 700_000  # fine scanning that a camera may afford: about 1% of a core
+PIXELS_PER_SECOND = 500_000  # fine scanning that a camera may afford: about 1% of a core
 SAVED_PIXELS = 2_100_000  # what a quiet camera can save up: a fine scan of all of 1080p
 CHEAP_SIDE = 128  # px: detectors are quickest on the size of a close look, so a region near that size is fitted to it
 LARGEST_FACE = 300  # px that a detector is sure to find

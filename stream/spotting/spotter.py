@@ -1,7 +1,7 @@
 """One camera's detector stage: gate on motion, find and follow faces, and cut out the shots worth describing."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from recognizer.alignment import align
 from recognizer.detection.search import CONTEXT, Region, distinct, look_closely, refined, same_face
@@ -22,8 +22,8 @@ CHEAP_PIXELS = 10_000  # this little motion may be a far face, and is cheap enou
 RESTING_SECONDS = 0.45  # between looks at a face that is not moving
 RESTING_SPEED = 0.15  # face widths a second
 RESTING_LOOKS = 30  # before a face may be taken to rest
-EASY_WIDTH = 40  # px: a face this wide needs few shots, so it gets half the looks
-EASY_ERROR = 0.12  # face widths by which it may have been off its expected place
+EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks
+EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
 
 
 @dataclass(eq=False)
@@ -32,9 +32,10 @@ class Visit:
 
     start: float  # Unix time
     end: float
+    chooser: ShotChooser
+    looked: float  # when it was last looked for, on the source's clock
     number: int | None = None  # given once the track is believed
     paused: bool = False
-    chooser: ShotChooser = field(default_factory=ShotChooser)
 
 
 class Spotter:
@@ -66,7 +67,13 @@ class Spotter:
             regions = self._gate.regions(frame.pixels.grey(1 / CELL), frame.time)
             self._stirring = not self._visits and 0 < sum(w * h for _, _, w, h in regions) <= CHEAP_PIXELS
         due = [track for track in self._visits if self._is_due(track, frame.time)]
-        resting = [track.expected(frame.time) for track in self._visits if track not in due]
+        resting = [
+            track.expected(frame.time)
+            for track, visit in self._visits.items()
+            if track not in due and visit.looked <= track.seen
+        ]
+        for track in due:
+            self._visits[track].looked = frame.time
         regions = [region for region in regions if not any(_covers(face, region) for face in resting)]
         if not regions and not due:
             return ends
@@ -78,7 +85,7 @@ class Spotter:
         for face in new:
             if face.confidence >= NEW_CONFIDENCE and len(self._visits) < MOST_FACES:
                 track = Track(face, frame.time)
-                self._visits[track] = Visit(frame.moment, frame.moment)
+                self._visits[track] = Visit(frame.moment, frame.moment, ShotChooser(frame.time), frame.time)
                 pairs.append((track, face))
         shots = [shot for track, _ in pairs for shot in self._shoot(track, frame, image)]
         return [*ends, *shots, *(sign for track in due for sign in self._pause(track, frame.time))]
@@ -94,12 +101,14 @@ class Spotter:
             if visit.number is not None and time - track.seen <= (RESTING_SECONDS + LOOK_SECONDS)
         }
 
-    @staticmethod
-    def _is_due(track: Track, time: float) -> bool:
+    def _is_due(self, track: Track, time: float) -> bool:
+        looked = self._visits[track].looked
+        if looked - track.seen >= SCAN_SECONDS:  # if it comes back moving, a scan will find it
+            return time - looked >= RESTING_SECONDS
         speed = math.hypot(*track.velocity) / track.face.width
         if track.believed and speed < RESTING_SPEED and track.looks > RESTING_LOOKS:
             return time - track.seen >= RESTING_SECONDS
-        easy = track.believed and track.face.width >= EASY_WIDTH and track.error < EASY_ERROR
+        easy = track.believed and track.width >= EASY_WIDTH and track.error < EASY_ERROR
         return not easy or time - track.seen >= SCAN_SECONDS
 
     def _find(
@@ -119,7 +128,7 @@ class Spotter:
         visit.end, visit.paused = frame.moment, False
         if track.believed and visit.number is None:
             visit.number, self._next_number = self._next_number, self._next_number + 1
-        worth = quality(face)
+        worth = quality(face, image)
         if not visit.chooser.wants(worth, frame.time):
             return []
         crop, number = align(image, face.landmarks), visit.number or 0
