@@ -14,13 +14,16 @@ MIDDLE = np.s_[36:102, 27:85]  # of an aligned crop: brows to chin, without hair
 CUBIC_FROM = 1.5  # times enlarged: below this, linear interpolation is as good and three times as fast
 SPREAD_BY_WIDTH = ((24, 48), (1.1, 1))  # px and factor: detectors set a small face's landmarks too close together
 
+_COMPLEX = np.array([1, 1j])
+
 
 def similarity(points: Array, targets: Array) -> Array:
     """The (2, 3) rotation, scale and shift that takes `points` nearest to `targets`, both (n, 2)."""
-    source, target = points @ (1, 1j), targets @ (1, 1j)
-    centred = source - source.mean()
+    source, target = points @ _COMPLEX, targets @ _COMPLEX
+    middle = source.sum() / len(source)
+    centred = source - middle
     turn = np.vdot(centred, target) / max(np.vdot(centred, centred).real, 1e-9)
-    shift = target.mean() - turn * source.mean()
+    shift = target.sum() / len(target) - turn * middle
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 

@@ -22,6 +22,7 @@ CHEAP_PIXELS = 10_000  # this little motion may be a far face, and is cheap enou
 RESTING_SECONDS = 0.45  # between looks at a face that is not moving
 RESTING_SPEED = 0.15  # face widths a second
 RESTING_LOOKS = 30  # before a face may be taken to rest
+TRAIL = 0.5  # face widths beyond a close look in which motion is put down to where the face just was
 EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks
 EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
 
@@ -157,7 +158,7 @@ class Spotter:
 def _covers(face: Face, region: Region) -> bool:
     """Whether the close look at this face has already seen the whole region."""
     x, y, width, height = region
-    reach = CONTEXT * face.width / 2 + 4 * CELL
+    reach = (CONTEXT / 2 + TRAIL) * face.width + 4 * CELL
     left, top = (face.centre - reach).tolist()
     return bool(left <= x and top <= y and x + width <= left + 2 * reach and y + height <= top + 2 * reach)
 

@@ -7,7 +7,7 @@ import numpy as np
 from recognizer.faces import Array, Face
 
 NEW_CONFIDENCE = 0.5  # to begin a track
-NEUTRAL_CONFIDENCE = 0.52  # a look above this speaks for a face, and one below against
+NEUTRAL_CONFIDENCE = 0.45  # a look above this speaks for a face, and one below against
 SURE_EVIDENCE = 0.5  # the sum of that, before a track is believed: three good looks, or more middling ones
 SURE_LOOKS = 3  # looks that find it, before it is believed
 LOST_SECONDS = 1.2  # a believed track outlasts an occlusion this long
