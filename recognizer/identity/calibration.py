@@ -13,11 +13,11 @@ from recognizer.faces import Array
 from recognizer.identity.visits import Visit
 
 FEWEST_PEOPLE = 12  # a smaller gallery is treated as this size: its one look-alike would come back day after day
-HEAVY_TAIL = 1.12  # real look-alikes put more strangers far out than a normal curve has
+HEAVY_TAIL = 1.1  # real look-alikes put more strangers far out than a normal curve has
 CLAIM_SAFETY = 0.85  # share of the false names for a person that a remembered visit of theirs prevents
 # By width in px, the z-score expected of a person's own visits. From 28 px on it is set high: look-alikes' scores
 # rise with quality too, and a good view that only just passes the threshold is more often one of them.
-GENUINE_BY_WIDTH = ((12, 22, 28, 48, 70), (2.5, 3.5, 6.3, 6.6, 6.8))
+GENUINE_BY_WIDTH = ((12, 22, 28, 70, 110, 140), (2.5, 3.5, 6.3, 6.8, 6.8, 8))
 SHOT_NOISE = 0.35  # share of one shot's squared length that averaging removes
 STEEPEST = 4  # log odds for each unit of z: genuine scores spread more widely than strangers'
 EARLY_MARGIN = 1.0  # z: a track is tried several times before it ends, and each try is another chance to be wrong

@@ -23,7 +23,7 @@ FEWEST_TO_LINK = 4  # different faces: before that, all visits look alike throug
 LINK_SCALE = 0.04  # cosine by which the odds that two visits show one face grow e-fold
 REVISIT_WEIGHT = 2  # of one earlier visit of the same face, against the present one
 MOST_BORROWED = 1.2  # z that earlier visits and the ensembles may add to a visit's own evidence
-CLAIM = 3.8  # z from which a remembered visit is taken to be the person's own
+CLAIM = 3.5  # z from which a remembered visit is taken to be the person's own
 ENSEMBLE_SHARE = 0.3  # of the score, beside the base matcher's
 
 

@@ -3,25 +3,30 @@
 import numpy as np
 
 from recognizer.faces import Array
-from recognizer.matcher import Matcher
 
 RECENT = 12  # visits that are set against the earlier ones
-FEWEST_FACES = 4  # different ones on each side: one face that keeps coming is a person, not a change
-SHIFT = 0.25  # squared distance between the two means, beyond what chance gives; a visit has length 1
+FEWEST_FACES = 6  # different ones on each side: one face that keeps coming is a person, not a change
+# A visit has length 1. Changes of light within a day reach about 0.15, and a memory that spans them does better
+# than one that starts afresh.
+SHIFT = 0.2
 
 
-def has_drifted(probes: Array, shares: Array, matcher: Matcher) -> bool:
-    return shift(probes, shares, matcher) > SHIFT
+def has_drifted(cosines: Array, same_face: float) -> bool:
+    return shift(cosines, same_face) > SHIFT
 
 
-def shift(probes: Array, shares: Array, matcher: Matcher) -> float:
-    """An unbiased estimate of the squared distance between the mean of recent visits and that of earlier ones."""
-    if len(probes) < 2 * RECENT or min(shares[:-RECENT].sum(), shares[-RECENT:].sum()) < FEWEST_FACES:
+def shift(cosines: Array, same_face: float) -> float:
+    """The squared distance between the mean of the recent visits and that of the earlier ones.
+
+    `cosines` is between all visits, oldest first. Only pairs of different faces count, which leaves people out of it.
+    """
+    if len(cosines) < 2 * RECENT:
         return 0
-    cosines = matcher.fused(probes, probes)
-    weights = np.outer(shares, shares) * (1 - np.eye(len(probes)))
-    old, new = slice(None, -RECENT), slice(-RECENT, None)
+    old, new, differ = slice(None, -RECENT), slice(-RECENT, None), cosines < same_face
+    if min((1 / np.maximum((~differ[side, side]).sum(1), 1)).sum() for side in (old, new)) < FEWEST_FACES:
+        return 0
     among_old, among_new, between = (
-        float(np.average(cosines[a, b], weights=weights[a, b])) for a, b in ((old, old), (new, new), (old, new))
+        cosines[a, b].sum(where=differ[a, b]) / max(differ[a, b].sum(), 1)
+        for a, b in ((old, old), (new, new), (old, new))
     )
-    return among_old + among_new - 2 * between
+    return float(among_old + among_new - 2 * between)

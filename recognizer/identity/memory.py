@@ -65,8 +65,12 @@ class Memory:
             return [], False
         space = self.space(visit)
         spare = [index for index, each in enumerate(space.past[:-RECENT]) if not each.reviewed]
-        drifted = bool(spare) and has_drifted(space.probes, space.shares, space.matcher)
-        if not drifted:  # the faces that have come most often make room, so a regular cannot crowd out the rest
+        drifted = bool(spare) and has_drifted(
+            space.matcher.fused(space.probes, space.probes), self._gallery.prior.same_face
+        )
+        if drifted:  # the older half goes, and the rest too if the difference stays
+            spare = spare[: len(spare) // 2 + 1]
+        else:  # the faces that have come most often make room, so a regular cannot crowd out the rest
             spare.sort(key=lambda index: round(float(space.shares[index]), 1))
             spare = spare[:REFIT_EVERY] if len(space.past) >= CAPACITY else []
         dropped = {space.past[index].key for index in spare}

@@ -1,0 +1,64 @@
+"""The command on labelled footage, with default settings, judged by the shared scorer."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def scored(shared, scenes, tmp_path):
+    def score(farface, names, *options):
+        events, files = farface.events(*(scenes / f"{name}.mp4" for name in names), *options), []
+        for name in names:
+            log = tmp_path / f"{name}.jsonl"
+            log.write_text("".join(json.dumps(event) + "\n" for event in events if event["camera"] == name))
+            files += [scenes / f"{name}.csv", log]
+        line = [sys.executable, shared / "tools/score.py", scenes / "gallery", *files]
+        return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
+
+    return score
+
+
+def test_everyone_in_the_crowd_is_seen_and_named_rightly(chokepoint, scored):
+    figures = scored(chokepoint, ["crowd"])
+    assert (figures["named"], figures["wrong"]) == (1, 0)
+    assert figures["seen"] >= 0.95
+    assert figures["sightings_per_visit"] <= 1.25
+
+
+def test_near_faces_are_named(chokepoint, scored):
+    figures = scored(chokepoint, ["near-c2"])
+    assert figures["named"] >= 0.97
+    assert figures["wrong"] <= 0.01
+
+
+def test_far_faces_are_named_and_adaptation_helps(chokepoint, scored):
+    far = ["far-c1", "far-c2", "far-c3"]
+    fixed = scored(chokepoint, far, "--no-adapt")
+    assert chokepoint("cameras").stdout == ""
+    adapted = scored(chokepoint, far)
+    assert adapted["named"] >= max(0.7, fixed["named"] + 0.05)
+    assert max(adapted["wrong"], fixed["wrong"]) <= 0.015
+
+    learnt = [json.loads(line) for line in chokepoint("cameras", "--json").stdout.splitlines()]
+    assert [camera["camera"] for camera in learnt] == far
+    assert all(camera["visits"] > 50 and camera["updates"] > 0 for camera in learnt)
+    chokepoint("cameras", "--reset", "far-c2")
+    assert [line.split("\t")[0] for line in chokepoint("cameras").stdout.splitlines()] == ["far-c1", "far-c3"]
+
+
+def test_a_busy_scene_without_faces_gives_no_event(chokepoint, shared):
+    assert chokepoint.events(shared / "data/videos/bottle-detection.mp4") == []
+
+
+def test_a_rejection_takes_the_name_from_that_face_and_leaves_it_with_its_owner(chokepoint, scenes):
+    def seen_as_0026(farface):
+        events = farface.watch(scenes / "crowd-half.mp4", camera="hall")
+        return {event.track: event for event in events if event.type == "sighting" and event.person == "0026"}
+
+    with chokepoint.api(false_name_rate=0.05) as farface:
+        look_alike, owner = sorted(seen_as_0026(farface).values(), key=lambda event: event.frame)
+        farface.store.sightings.review(look_alike.id, None)
+        assert list(seen_as_0026(farface)) == [owner.track]
