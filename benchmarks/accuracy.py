@@ -166,7 +166,7 @@ def harm() -> None:
 
 
 def london() -> None:
-    """Half of the people are enrolled from one frontal photo, and everyone's other photos are probes; then the reverse."""
+    """Each half of the people in turn is enrolled from one frontal photo. Everyone's other photos are probes."""
     parts, people = profile(), photos_by_person(DATA / "london")
     enrolled = {name: next(photo for photo in own if photo.stem == "neutral_front") for name, own in people.items()}
     rows = {name: templates(parts, portrait_from_photo(parts.detector, read_photo(p))) for name, p in enrolled.items()}

@@ -6,10 +6,13 @@ Both report usage to their makers unless stopped before they are imported, so no
 import os
 import platform
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from recognizer.errors import InputError
 from recognizer.faces import Array
@@ -18,11 +21,15 @@ Network = Callable[[Array], list[Array]]
 """Maps float32 images (n, 3, height, width) to the model's outputs, which the next call may overwrite."""
 
 SHAPE_CACHE = 3000  # compiled layers kept for reuse; each input size of YuNet needs about 50
+WARM_UP_SIDE = 192  # px
+
+_loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
 
 
 def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu") -> Network:
     """Load an ONNX model to run on one thread. -1 in `shape` marks a free size;"""
-    return _openvino(path, shape) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
+    with _loading:
+        return _openvino(path, shape) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
 
 
 @cache
@@ -47,6 +54,7 @@ def _openvino(path: Path, shape: tuple[int, ...]) -> Network:
         "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
     }
     request = core.compile_model(model, "CPU", options).create_infer_request()
+    request.infer([np.zeros([size if size > 0 else WARM_UP_SIDE for size in shape], np.float32)])
     return lambda images: list(request.infer([images], share_inputs=True, share_outputs=True).values())
 
 

@@ -34,7 +34,7 @@ SMALL = (16, 26)  # px: the faces on which the weights are fitted
 COPIES = (SMALL, SMALL, SMALL, (26, 40), (40, FACE_WIDTH))  # ranges of face width in which each photo is shown
 PAIRS = 1500  # of each class, from each half of the people
 VALIDATION_EVERY = 4  # one person in this many
-MOST_CHANNELS = {"classic": 5, "neural": 3}  # bounds the time for a face and the size of the prior
+MOST_CHANNELS = {"classic": 5, "neural": 4}  # bounds the time for a face and the size of the prior
 # Photos taken on one day flatter hand-crafted features: months later they keep far less of their accuracy than
 # the embedding does, and the pairs cannot show that. So MFKL shares out only the rest.
 LEAST_EMBEDDING_WEIGHT = 0.65

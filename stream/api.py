@@ -25,6 +25,7 @@ from stream.events import Event
 from stream.pipeline.books import Books
 from stream.pipeline.inline import decided, described
 from stream.pipeline.recognizing import Recognizer
+from stream.refresh import bring_up_to_date
 from stream.sources.feeds import resolve
 from stream.spotting.areas import Areas
 from stream.storage import Store
@@ -167,22 +168,11 @@ class Farface:
         self.store.cameras.reset(camera)
 
     def prepare(self, progress: Progress | None = None, may_be_empty: bool = False) -> None:
-        """Fetch the models, and compute templates for photos enrolled under another profile or prior."""
-        people, fingerprint = self.store.people, self.profile.fingerprint
-        if not may_be_empty and not people.names():
+        """Fetch the models, and compute again whatever was stored under another profile or prior."""
+        if not may_be_empty and not self.store.people.names():
             raise InputError(f"nobody is enrolled in {self.settings.data}: run `farface enroll` first")
         self.profile.fetch_models()
-        missing = people.photos_without_templates(fingerprint)
-        portraits = ((photo, portrait) for photo in missing if (portrait := people.portrait(photo)))
-        done, copies = 0, copies_for(len(missing))
-        for batch in in_batches(self.profile, lambda profile, item: templates(profile, item[1], copies), portraits):
-            with self.store.database.transaction():
-                for (photo, _), rows in batch:
-                    people.set_templates(photo, fingerprint, rows)
-                self.store.database.revise()
-            done += len(batch)
-            if progress:
-                progress(done, len(missing))
+        bring_up_to_date(self.store, self.profile, progress)
 
     def close(self) -> None:
         if store := self.__dict__.pop("store", None):

@@ -10,8 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from recognizer.identity.templates import templates
@@ -63,8 +61,6 @@ def in_batches(
     remaining = iter(items)
     with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
         while batch := list(itertools.islice(remaining, BATCH)):
-            # OpenVINO deadlocks if two threads make a process's first inference at once, so this one makes it.
-            profile.detector.detect(np.zeros((1, 1, 3), np.uint8))
             yield list(pool.map(apply, batch))
 
 

@@ -99,7 +99,6 @@ class CameraRecognizer:
     def _learn(self, key: str, visit: Visit, verdict: Verdict, comparison: Comparison | None) -> Lesson | None:
         if comparison is None:
             return None
-        faces = round(self._memory.space(visit).matcher.diversity_)
         if self._ensembles:
             sure = calibration.threshold(self._rate, len(self._gallery.ids)) + SURE_MARGIN
             anchored = (comparison.anchor >= sure) & (self._gallery.ids[comparison.people] == verdict.person)
@@ -109,7 +108,10 @@ class CameraRecognizer:
         if drifted:
             self._drifts += 1
             self._ensembles = self._new_ensembles({})
-        summary, state = Summary(faces=faces, drifts=self._drifts), {"counts": np.array([self._seen, self._drifts])}
+        summary, state = (
+            Summary(faces=self._memory.faces, drifts=self._drifts),
+            {"counts": np.array([self._seen, self._drifts])},
+        )
         if self._ensembles:
             history = np.vstack([self._history, [self._seen, *self._ensembles.target_weights]])
             self._history = history[::2] if len(history) > HISTORY else history

@@ -56,6 +56,11 @@ class Memory:
         self._past = past if adapt and gallery.prior.stages.kda else []
         self._spaces: dict[tuple[bool, bool], Space] = {}
 
+    @property
+    def faces(self) -> int:
+        """About how many different people the memory holds."""
+        return round(max((float(space.shares.sum()) for space in self._spaces.values()), default=0))
+
     def space(self, visit: Visit) -> Space:
         return self._spaces.get(visit.domain) or self._refit(visit)
 

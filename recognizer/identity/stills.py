@@ -12,7 +12,7 @@ from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.records import Shots
 from recognizer.photos import find_faces
 from recognizer.profiles import Profile
-from recognizer.quality import detail_width
+from recognizer.quality import colourfulness, detail_width
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,7 @@ def identify_faces(
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
         raise InputError(f"expected 8-bit BGR or grey pixels, not {image.dtype} of shape {image.shape}")
     faces = find_faces(profile.detector, image)
-    tracks = []
-    for face in faces:
-        crop = align(image, face.landmarks)
-        rows = np.array([profile.describe(crop, face.width, mirrored) for mirrored in (False, True)])
-        tracks.append(Shots(rows, np.full(2, detail_width(crop, face.width)), np.ones(2)))
+    tracks = [as_track(profile, align(image, face.landmarks), face.width) for face in faces]
     verdicts = [recognizer.judge(track, {}) for track in tracks]
     rivals: dict[int, float] = {}
     for index in np.argsort([-verdict.strength for verdict in verdicts]):  # a name goes to its strongest claim
@@ -50,3 +46,9 @@ def identify_faces(
         )
         for face, verdict in zip(faces, verdicts, strict=True)
     ]
+
+
+def as_track(profile: Profile, crop: Image, width: float) -> Shots:
+    """One aligned crop and its mirror image."""
+    rows = np.array([profile.describe(crop, width, mirrored) for mirrored in (False, True)])
+    return Shots(rows, np.full(2, detail_width(crop, width)), np.ones(2), colourfulness(crop))

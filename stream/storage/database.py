@@ -43,7 +43,9 @@ class Database:
             self._unlock = weakref.finalize(self, os.close, lock_folder(folder, alone=False))
             if not self.path.exists():  # touching an open file would drop this process's SQLite locks
                 self.path.touch(mode=0o600)  # SQLite gives its side files the same mode
-            self.connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self.connection = sqlite3.connect(
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
         except OSError as error:
             raise InputError(f"{folder}: cannot be used as the data folder ({error.strerror})") from None
         except sqlite3.DatabaseError as error:

@@ -89,6 +89,14 @@ class Sightings:
             raise NoSuchSighting("no such sighting, or its picture has expired")
         return row[0], json.loads(row[1])[2]
 
+    def reviewed_with_other_features(self, fingerprint: str) -> list[str]:
+        sql = "SELECT id FROM faces JOIN sightings USING (seq) WHERE remembered_by NOT NULL AND review NOT NULL"
+        return [row[0] for row in self._db.execute(f"{sql} AND fingerprint != ?", fingerprint)]
+
+    def set_evidence(self, sighting_id: str, fingerprint: str, evidence: dict[str, Array]) -> None:
+        sql = "UPDATE faces SET fingerprint = ?, evidence = ? WHERE seq = (SELECT seq FROM sightings WHERE id = ?)"
+        self._db.execute(sql, fingerprint, pack(evidence), sighting_id)
+
     def review(self, sighting_id: str, person_id: int | None) -> None:
         """Say who it really was, or with None that it was not the person named. The camera learns from it."""
         with self._db.transaction():

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from stream.api import Farface
+
 
 @pytest.fixture
 def scored(shared, scenes, tmp_path):
@@ -62,3 +64,17 @@ def test_a_rejection_takes_the_name_from_that_face_and_leaves_it_with_its_owner(
         look_alike, owner = sorted(seen_as_0026(farface).values(), key=lambda event: event.frame)
         farface.store.sightings.review(look_alike.id, None)
         assert list(seen_as_0026(farface)) == [owner.track]
+
+
+def test_a_rejection_goes_on_counting_after_a_change_of_profile(neural, material):
+    with neural.api() as farface:
+        named = [event for event in farface.watch(material.clip) if event.type == "sighting" and event.person]
+        farface.store.sightings.review(named[1].id, None)
+    with Farface(neural.data, profile="classic") as farface:
+        farface.prepare()
+        [rejection] = farface.store.cameras.memory(named[1].camera, farface.profile.fingerprint)
+        assert rejection.not_person == farface.store.people.id_of(named[1].person)
+        assert (
+            rejection.evidence["row"].shape
+            == farface.store.people.templates(farface.profile.fingerprint)[1][0, 0].shape
+        )
