@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from stream.threads import LIBRARY_THREADS
+
+os.environ.update(LIBRARY_THREADS)  # as the command does, before NumPy is imported
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -65,3 +65,10 @@ def distinct(faces: Iterable[Face]) -> list[Face]:
         if not any(same_face(face, other) for other in kept):
             kept.append(face)
     return kept
+
+
+def is_part(face: Face, other: Face) -> bool:
+    """Whether a doubtful detection lies within a better face: a chin or a cheek, cut off by the edge of a look."""
+    return face.confidence < other.confidence - 0.1 and bool(
+        (abs(face.centre - other.centre) < other.box[2:] / 2).all()
+    )

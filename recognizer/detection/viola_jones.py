@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.alignment import TEMPLATE
 from recognizer.detection.landmarks import Landmarker, guess
-from recognizer.detection.search import distinct
+from recognizer.detection.search import distinct, is_part
 from recognizer.faces import Face, Image
 
 CASCADE = Path(cv2.__file__).parent / "data/haarcascade_frontalface_default.xml"  # the fastest, and the least fooled
@@ -32,4 +32,4 @@ class ViolaJones:
         for (x, y, side, _), count in sorted(zip(map(tuple, windows), map(int, votes), strict=True)):
             rough = guess(EYES_IN_WINDOW * side + (x, y), TEMPLATE[:2])
             faces.append(self._landmarker.face(grey, rough, count / (count + EVEN_ODDS)))
-        return distinct(faces)
+        return [face for face in distinct(faces) if not any(is_part(face, other) for other in faces)]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from recognizer.alignment import align
-from recognizer.detection.search import CONTEXT, Region, distinct, look_closely, refined, same_face
+from recognizer.detection.search import CONTEXT, Region, distinct, is_part, look_closely, refined, same_face
 from recognizer.faces import Detector, Face, Image
 from recognizer.photos import MOST_FACES
 from recognizer.quality import quality
@@ -121,7 +121,7 @@ class Spotter:
         for face in distinct(self._scanner.scan(image, unexplained, time))[:MOST_FACES]:
             if not any(same_face(face, other) for other in known) and (close := refined(self._detector, image, face)):
                 faces.append(close)
-        whole = [face for face in distinct(faces) if not any(_is_part(face, other) for other in faces + resting)]
+        whole = [face for face in distinct(faces) if not any(is_part(face, other) for other in faces + resting)]
         return [face for face in whole if self._gate.areas.allow(face.centre, image.shape)]
 
     def _shoot(self, track: Track, frame: Frame, image: Image) -> list[Shot]:
@@ -161,10 +161,3 @@ def _covers(face: Face, region: Region) -> bool:
     reach = (CONTEXT / 2 + TRAIL) * face.width + 4 * CELL
     left, top = (face.centre - reach).tolist()
     return bool(left <= x and top <= y and x + width <= left + 2 * reach and y + height <= top + 2 * reach)
-
-
-def _is_part(face: Face, other: Face) -> bool:
-    """Whether a doubtful detection lies within a better face: a chin or a cheek, cut off by the edge of a look."""
-    return face.confidence < other.confidence - 0.1 and bool(
-        (abs(face.centre - other.centre) < other.box[2:] / 2).all()
-    )

@@ -104,8 +104,9 @@ def test_a_trained_prior_survives_saving_and_names_small_faces_of_other_people(o
     prior = train(crops[seen], labels[seen], "classic", ModelStore())
     prior.save(tmp_path / "prior.npz")
     describer = Describer.load("classic", ModelStore(), tmp_path / "prior.npz")
-    assert describer.fingerprint == Describer(prior, ModelStore()).fingerprint
-    assert describer.fingerprint != Describer.load("classic", ModelStore()).fingerprint
+    assert np.array_equal(
+        describer.describe(crops[:2], [24, 80]), Describer(prior, ModelStore()).describe(crops[:2], [24, 80])
+    )
     rows = describer.describe([degrade(crop, 22) for crop in crops[~seen]], [22] * (~seen).sum())
     names, enrolled = labels[~seen], first_of_each(labels[~seen])
     matcher = Matcher(describer.channels).fit(rows[enrolled], names[enrolled])

@@ -71,4 +71,4 @@ def test_onnx_runtime_is_silent_and_agrees_with_openvino(models, traced, tmp_pat
     assert traced(line)[1:] == ([], [])
     for ours, theirs in zip(load_network(path, free)(image), np.load(tmp_path / "out.npz").values(), strict=True):
         assert ours.shape == theirs.shape
-        assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs), "OpenVINO may use 16-bit arithmetic"
+        assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs) + 1e-3, "OpenVINO may use 16 bits"

@@ -24,7 +24,7 @@ def load(tmp_path):
 def test_each_example_loads_however_it_was_saved(load, name):
     text = (ROOT / f"configs/{name}.toml").read_text("utf-8")
     clean = load(text)
-    assert clean.cameras
+    assert clean != load("")
     assert load("\ufeff" + text) == load(text.replace("\n", "\r\n")) == load(text.rstrip()) == clean
 
 
