@@ -90,7 +90,7 @@ def interfaces(folder: Path) -> None:
         "`enroll`, 1,200 photos of 250 px": ["enroll", lfw, *many],
         "`identify`, 1 photo": ["identify", PORTRAIT, *few],
         "`identify`, 1 photo of 12 megapixels": ["identify", large, *few],
-        "`identify`, 102 photos against 700 people": [
+        "`identify`, 102 photos against both sets": [
             "identify",
             *(DATA / "london").glob("*/smiling_front.jpg"),
             *many,
