@@ -1,6 +1,7 @@
 """The command that serves the web console on stored data."""
 
 import signal
+import time
 from contextlib import suppress
 
 from stream.cli.options import Common
@@ -20,6 +21,8 @@ def serve(*, port: int | None = None, host: str | None = None, common: Common = 
     given = {key: value for key, value in {"port": port, "host": host}.items() if value is not None}
     settings = common.settings(console=given)
     configure_logs(settings.monitoring)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
+        signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), expiring(settings), console(settings, None):
-        signal.pause()
+        while True:  # signal.pause would miss a signal that another thread took
+            time.sleep(0.5)
