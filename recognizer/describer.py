@@ -23,10 +23,10 @@ from recognizer.faces import Array, Image
 from recognizer.features import FEATURES, Feature
 from recognizer.kernels import KERNELS, KernelMap, Landmarks
 from recognizer.models import ModelStore
+from recognizer.priors import SHIPPED
 
 EMBEDDING = "sface"
 IDENTITY = "identity/"
-SHIPPED = Path(__file__).parent / "priors"
 FORMAT = 1  # raise it when a change of code changes the rows that a prior gives
 MOST_PRIOR_BYTES = 64 << 20  # unpacked: ten times a prior that keeps every feature
 BATCH = 256  # faces described at once, which bounds memory

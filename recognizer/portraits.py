@@ -38,15 +38,17 @@ def portrait_from_photo(detector: Detector, image: Image) -> Portrait:
         raise InputError("no face found")
     if len(faces) > 1:
         raise InputError(f"{len(faces)} faces found; crop the photo to one")
-    portrait = _checked(_cut_out(image, faces[0]))
-    if _is_enlarged(align(portrait.image(), portrait.landmarks)):
+    portrait = _cut_out(image, faces[0])
+    if _is_enlarged(_checked_crop(portrait)):
         raise InputError("the face is too blurred to enrol, like an enlarged thumbnail")
     return portrait
 
 
 def portrait_from_crop(crop: Image, width: float) -> Portrait:
     """Make a portrait of an aligned shot from video, whose face was `width` px wide."""
-    return _checked(Portrait(as_jpeg(crop), TEMPLATE, width))
+    portrait = Portrait(as_jpeg(crop), TEMPLATE, width)
+    _checked_crop(portrait)
+    return portrait
 
 
 def as_jpeg(image: Image, quality: int = JPEG_QUALITY) -> bytes:
@@ -61,12 +63,14 @@ def _cut_out(image: Image, face: Face) -> Portrait:
     return Portrait(as_jpeg(part), (face.landmarks - (left, top)) * scale, face.width)
 
 
-def _checked(portrait: Portrait) -> Portrait:
+def _checked_crop(portrait: Portrait) -> Image:
+    """The aligned face, unless it is too small or blurred to enrol."""
     if portrait.width < LEAST_WIDTH:
         raise InputError(f"the face is {portrait.width:.0f} px wide; enrolment needs at least {LEAST_WIDTH}")
-    if detail_width(align(portrait.image(), portrait.landmarks), portrait.width) < LEAST_DETAIL:
+    crop = align(portrait.image(), portrait.landmarks)
+    if detail_width(crop, portrait.width) < LEAST_DETAIL:
         raise InputError("the face is too blurred to enrol")
-    return portrait
+    return crop
 
 
 def _is_enlarged(crop: Image) -> bool:

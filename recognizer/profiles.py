@@ -10,13 +10,13 @@ import numpy as np
 
 from recognizer.faces import Array, Detector, Image
 from recognizer.models import NEURAL, ModelStore
+from recognizer.priors import SHIPPED
 from recognizer.regional import regional_row
 
 if TYPE_CHECKING:
     from recognizer.describer import Describer
     from recognizer.identity.prior import IdentityPrior
 
-SHIPPED = Path(__file__).parent / "priors"
 TEMPLATE_RECIPE = b"1"  # change it when the same photo and prior would give other templates
 
 

@@ -12,6 +12,7 @@ from stream.pipeline.messages import Picture
 from stream.sources.frames import Health
 
 WATCHED_SECONDS = 3  # previews stop this long after the last request for one
+STALLED_SECONDS = 60  # longer than the hub may wait for the database
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class Monitor:
         self._asked: dict[str, float] = {}
         self._listeners: list[Callable[[Event], None]] = []
         self._lock = threading.Lock()
+
+    @property
+    def loop_age(self) -> float:
+        return time.monotonic() - self.ticked
+
+    @property
+    def is_stalled(self) -> bool:
+        return self.loop_age > STALLED_SECONDS
 
     @contextmanager
     def listening(self, listener: Callable[[Event], None]) -> Iterator[None]:

@@ -12,8 +12,9 @@ import numpy as np
 from recognizer.alignment import CROP, TEMPLATE, similarity
 from recognizer.faces import Array, Face, Image
 from recognizer.gradients import cell_shares, gradient_histograms
+from recognizer.priors import SHIPPED
 
-PRIOR = Path(__file__).parents[1] / "priors/landmarks.npz"
+PRIOR = SHIPPED / "landmarks.npz"
 PATCH = 40  # px, the side of the aligned view that a stage reads; more would be detail that small faces lack
 CELLS = 10  # along each side
 

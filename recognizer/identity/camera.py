@@ -57,8 +57,10 @@ class CameraRecognizer:
         """Decide on a finished track, and learn from it. Also return the evidence to keep with its sighting."""
         visit, best = summarise(shots, self._gallery.prior)
         verdict, comparison = self._decide(visit, best, rivals, announced=announced, companions=companions)
-        teaches = self._adapt and visit.shots >= LEAST_SHOTS and visit.width >= LEAST_WIDTH
-        return verdict, visit.to_arrays(), self._learn(key, visit, verdict, comparison) if teaches else None
+        lesson = None
+        if self._adapt and comparison and visit.shots >= LEAST_SHOTS:
+            lesson = self._learn(key, visit, verdict, comparison)
+        return verdict, visit.to_arrays(), lesson
 
     def _decide(
         self,
@@ -79,16 +81,15 @@ class CameraRecognizer:
         threshold = calibration.threshold(self._rate, len(gallery.ids), comparison.claimed)
         top = int(comparison.scores.argmax())
         person, z, chance = int(gallery.ids[comparison.people[top]]), comparison.scores[top], float(odds.chances[top])
-        needed = threshold + (-NEAR_MISS if person == announced else margin)
         if z < threshold - NEAR_MISS:
             return Verdict(None, chance, best, "stranger"), comparison
         if comparison.rejected[top]:
             return Verdict(None, 0, best, "rejected"), comparison
-        if z < needed or (person != announced and 1 - odds.stranger < LEAST_CHANCE):
-            return Verdict(None, chance, best, "uncertain", person), comparison
-        doubted = person != announced and (chance < LEAST_CHANCE or top != comparison.voted)
-        if doubted or (person != announced and z < rivals.get(person, -np.inf) + TAKEOVER):
-            return Verdict(None, chance, best, "ambiguous", person), comparison
+        if person != announced:  # a name that was announced stands unless one of the above overturns it
+            if z < threshold + margin or 1 - odds.stranger < LEAST_CHANCE:
+                return Verdict(None, chance, best, "uncertain", person), comparison
+            if chance < LEAST_CHANCE or top != comparison.voted or z < rivals.get(person, -np.inf) + TAKEOVER:
+                return Verdict(None, chance, best, "ambiguous", person), comparison
         return Verdict(person, chance, best, None, person, float(z)), comparison
 
     def _compare(self, visit: Visit, companions: Sequence[str] = (), also: int | None = None) -> Comparison:
@@ -96,9 +97,7 @@ class CameraRecognizer:
         indices = {index for index in wanted if index is not None}
         return compare(self._gallery, self._memory, self._ensembles, visit, set(companions), indices)
 
-    def _learn(self, key: str, visit: Visit, verdict: Verdict, comparison: Comparison | None) -> Lesson | None:
-        if comparison is None:
-            return None
+    def _learn(self, key: str, visit: Visit, verdict: Verdict, comparison: Comparison) -> Lesson:
         if self._ensembles:
             sure = calibration.threshold(self._rate, len(self._gallery.ids)) + SURE_MARGIN
             anchored = (comparison.anchor >= sure) & (self._gallery.ids[comparison.people] == verdict.person)
@@ -108,17 +107,15 @@ class CameraRecognizer:
         if drifted:
             self._drifts += 1
             self._ensembles = self._new_ensembles({})
-        summary, state = (
-            Summary(faces=self._memory.faces, drifts=self._drifts),
-            {"counts": np.array([self._seen, self._drifts])},
-        )
+        summary = Summary(faces=self._memory.faces, drifts=self._drifts)
+        state = {"counts": np.array([self._seen, self._drifts])}
         if self._ensembles:
             history = np.vstack([self._history, [self._seen, *self._ensembles.target_weights]])
             self._history = history[::2] if len(history) > HISTORY else history
             summary.updates, summary.rollbacks = self._ensembles.updates, self._ensembles.rollbacks
             summary.weights = [(int(seen), round(one, 3), round(two, 3)) for seen, one, two in self._history.tolist()]
             state |= self._ensembles.state() | {"history": self._history}
-        return Lesson(True, dropped, state, summary)
+        return Lesson(dropped, state, summary)
 
     def _new_ensembles(self, state: Mapping[str, Array]) -> Ensembles | None:
         if not self._gallery.prior.stages.cotransfer:

@@ -13,7 +13,7 @@ from recognizer.matcher import Matcher
 
 CAPACITY = 160  # visits of each kind: small or large, by day or by night
 REFIT_EVERY = 8  # visits, at most
-MOST_REVIEWS = 400  # reviewed visits, which are kept on top of those
+MOST_REVIEWS = 400  # the latest reviewed visits, which count whatever their kind
 LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
 
 

@@ -49,9 +49,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Lesson:
-    """How one finished visit changed a camera."""
+    """How one finished visit changed a camera, which now remembers it."""
 
-    remembered: bool
     dropped: list[str]  # keys of visits that left the memory
     state: dict[str, Array]
     summary: Summary

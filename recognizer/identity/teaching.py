@@ -14,8 +14,8 @@ Views = tuple[Array, Array]
 
 class Ensembles:
     def __init__(self, prior: IdentityPrior, state: Mapping[str, Array]) -> None:
-        self._shipped = prior.cotransfer_arrays()
-        self._model = CoTransfer.from_arrays(self._shipped | {k: v for k, v in state.items() if k in self._shipped})
+        shipped = prior.cotransfer_arrays()
+        self._model = CoTransfer.from_arrays(shipped | {k: v for k, v in state.items() if k in shipped})
         self._studio = self._model.trusted
         first = prior.channels[0].weight if prior.neural else 0.5  # MFKL's word on the two views
         self._view_weights, self._genuine_cosine = np.array([first, 1 - first]), float(prior.arrays["genuine_cosine"])

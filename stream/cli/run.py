@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from recognizer.errors import InputError
 from stream.cli.options import Common
-from stream.cli.progress import progress_bar
+from stream.cli.progress import complain, progress_bar
 
 if TYPE_CHECKING:
     from stream.config import Camera, Settings
@@ -83,11 +83,11 @@ def watch(
         )
     for name, health in monitor.cameras.items():
         if health.state == "finished" and health.problem:
-            print(f"farface: {health.problem}", file=sys.stderr)
+            complain(health.problem)
         if health.shed:
-            print(f"farface: {name} shed {health.shed} of {health.frames} frames to keep up", file=sys.stderr)
+            complain(f"{name} shed {health.shed} of {health.frames} frames to keep up")
     if dropped := monitor.counters["malformed_messages"] + monitor.counters["oversized_messages"]:
-        print(f"farface: dropped {dropped} malformed or oversized messages from workers", file=sys.stderr)
+        complain(f"dropped {dropped} malformed or oversized messages from workers")
     if failures := [str(health.problem) for health in monitor.cameras.values() if health.state == "failed"]:
         raise InputError("; ".join(failures))
 

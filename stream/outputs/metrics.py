@@ -3,7 +3,6 @@
 import shutil
 import socket
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +20,6 @@ from stream.monitor import Monitor
 from stream.outputs.delivery import Courier
 from stream.storage.database import LOW_DISK_BYTES
 
-STALLED_SECONDS = 60  # longer than the hub may wait for the database
 COUNTERS = {
     "identified": "Tracks that were named.",
     "sighting": "Visits that have ended.",
@@ -55,7 +53,9 @@ class Vitals:
         for name, count in (dict.fromkeys(COUNTERS, 0) | dict(self.monitor.counters)).items():
             yield CounterMetricFamily(f"farface_{name}", COUNTERS.get(name, name.replace("_", " ")), count)
         yield GaugeMetricFamily("farface_disk_free_bytes", "Room for the data folder.", self._free_bytes)
-        yield GaugeMetricFamily("farface_loop_age_seconds", "Time since the main loop went round.", self._loop_age)
+        yield GaugeMetricFamily(
+            "farface_loop_age_seconds", "Time since the main loop went round.", self.monitor.loop_age
+        )
 
     def health(self) -> tuple[int, bytes]:
         """Fail only for what a restart can cure. A dead camera or a full disk is listed, and the rest goes on."""
@@ -63,17 +63,13 @@ class Vitals:
         problems += [f"no {role} is ready" for role, count in self.monitor.workers.items() if not count]
         problems += [f"{courier.output.label} is failing" for courier in self.couriers if courier.problem]
         problems += ["the disk is full or nearly full"] if self._free_bytes < LOW_DISK_BYTES else []
-        stalled = self._loop_age > STALLED_SECONDS
+        stalled = self.monitor.is_stalled
         status = "stalled" if stalled else "degraded" if problems else "ok"
         return 503 if stalled else 200, msgspec.json.encode({"status": status, "problems": problems})
 
     @property
     def _free_bytes(self) -> int:
         return shutil.disk_usage(self.data).free
-
-    @property
-    def _loop_age(self) -> float:
-        return time.monotonic() - self.monitor.ticked
 
 
 def _gauge(name: str, meaning: str, values: Mapping[str, float]) -> Metric:

@@ -109,8 +109,7 @@ class Dispatcher:
         """Take up what has changed in the store. Answers on their way are dropped, and asked for again."""
         self._books.reload()
         for peer in self.roster.ready("recognizer"):
-            if peer.has_gallery:  # at once, so that a forgotten person leaves the worker's memory too
-                self._send(peer.address, self._books.enrolled())
+            peer.has_gallery = False  # `resume` sends the new one, so a forgotten person leaves the worker's memory
             peer.lanes.clear()
             peer.jobs.clear()
         for peer in self.roster.ready("detector"):

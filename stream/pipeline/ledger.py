@@ -92,8 +92,7 @@ class Ledger:
         if entry.finished:
             events.append(self._event(track, verdict, final=True))
             crop = as_jpeg(entry.shots[verdict.best_shot].crop, 90)
-            remembered = bool(answer.lesson and answer.lesson.remembered)
-            face = SeenFace(crop, self._books.fingerprint, answer.evidence, verdict.likely, remembered)
+            face = SeenFace(crop, self._books.fingerprint, answer.evidence, verdict.likely, answer.lesson is not None)
             if not self._books.record(events[-1], verdict.person, face, answer.lesson):
                 return None
             entry.shots, entry.rows = [], []

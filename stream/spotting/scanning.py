@@ -44,7 +44,7 @@ class Scanner:
         return fine, min(math.sqrt(COARSE_PIXELS / area), fine)
 
     def _affords(self, region: Region, scale: float) -> bool:
-        """A debt makes large regions wait their turn, but never holds up a scan that is as cheap as a close look."""
+        """A debt makes large regions wait their turn, and only a far deeper one holds up a cheap scan."""
         pixels = region[2] * region[3] * scale**2
         if self._credit <= (-SAVED_PIXELS if pixels <= CHEAP_SIDE**2 else 0):
             return False

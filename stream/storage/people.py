@@ -15,6 +15,7 @@ from stream.storage.arrays import pack, unpack
 from stream.storage.database import Database
 
 LONGEST_NAME = 200  # characters
+PEOPLE = "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created FROM people"
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,13 @@ class People:
         self._db = database
 
     def all(self) -> list[Person]:
-        rows = self._db.execute(
-            "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created"
-            " FROM people ORDER BY name"
-        )
-        return [Person(*row) for row in rows]
+        return [Person(*row) for row in self._db.execute(f"{PEOPLE} ORDER BY name")]
+
+    def get(self, person_id: int) -> Person:
+        row = self._db.execute(f"{PEOPLE} WHERE id = ?", person_id).fetchone()
+        if row is None:
+            raise NoSuchPerson("no such person")
+        return Person(*row)
 
     def names(self) -> dict[int, str]:
         return dict(self._db.execute("SELECT id, name FROM people"))

@@ -1,7 +1,6 @@
 """The application: the API's routes, the console's pages and the health check, all behind the guard."""
 
 import sqlite3
-import time
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI
@@ -11,14 +10,13 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from recognizer.errors import InputError
-from stream.storage.database import BUSY_SECONDS
 from stream.web import problems
 from stream.web.context import Context, Shared
 from stream.web.guard import STATIC, Guard
 from stream.web.routes import audit, cameras, events, identify, people, session, sightings
 
 MOST_JSON_BYTES = 256_000
-STALE_SECONDS = 2 * BUSY_SECONDS  # the hub may rightly wait that long for the database, but not twice over
+
 
 pages = APIRouter(include_in_schema=False)
 
@@ -63,6 +61,6 @@ async def signin() -> FileResponse:
 
 @pages.api_route("/healthz", methods=["GET", "HEAD"])
 async def health(context: Shared) -> JSONResponse:
-    if context.monitor and time.monotonic() - context.monitor.ticked > STALE_SECONDS:
+    if context.monitor and context.monitor.is_stalled:
         return JSONResponse({"status": "stalled"}, 503)
     return JSONResponse({"status": "ok"})

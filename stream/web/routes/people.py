@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from stream import api
 from stream.api import Farface, InputError
 from stream.events import timestamp
-from stream.storage import Store
 from stream.storage.people import NoSuchPerson, clean_name
 from stream.web.context import Shared, Stored
 from stream.web.fields import MOST_UPLOAD_BYTES, Jpeg, Named, NumberInPath
@@ -41,13 +40,6 @@ class Enrolment(BaseModel):
     refused: list[Refusal]
 
 
-def find_person(store: Store, person_id: int) -> Person:
-    for person in store.people.all():
-        if person.id == person_id:
-            return Person.of(person)
-    raise NoSuchPerson("no such person")
-
-
 @router.get("")
 def list_people(store: Stored) -> list[Person]:
     """Everyone enrolled, by name."""
@@ -66,19 +58,19 @@ async def enroll(
 
 @router.get("/{person_id}")
 def get_person(store: Stored, person_id: NumberInPath) -> Person:
-    return find_person(store, person_id)
+    return Person.of(store.people.get(person_id))
 
 
 @router.patch("/{person_id}")
 def rename(store: Stored, person_id: NumberInPath, body: Named) -> Person:
     store.people.rename(person_id, body.name)
-    return find_person(store, person_id)
+    return Person.of(store.people.get(person_id))
 
 
 @router.delete("/{person_id}", status_code=204)
 async def forget(context: Shared, person_id: NumberInPath) -> None:
     """Erase a person's photos, templates and sightings, and what was learnt from them. It can't be undone."""
-    await context.in_turn(lambda farface: farface.forget(find_person(farface.store, person_id).name))
+    await context.in_turn(lambda farface: farface.forget(farface.store.people.get(person_id).name))
 
 
 @router.get("/{person_id}/photos/{number}", response_class=Jpeg)
@@ -99,7 +91,7 @@ def _enroll_each(farface: Farface, name: str, photos: list[UploadFile]) -> Enrol
             refused.append(Refusal(file=photo.filename or "photo", reason=str(error)))
     if len(refused) == len(photos):
         raise InputError("; ".join(f"{each.file}: {each.reason}" for each in refused))
-    person = find_person(farface.store, farface.store.people.id_of(name))
+    person = Person.of(farface.store.people.get(farface.store.people.id_of(name)))
     return Enrolment(
         person=person, added=len(photos) - duplicates - len(refused), duplicates=duplicates, refused=refused
     )

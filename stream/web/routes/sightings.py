@@ -14,7 +14,6 @@ from stream.storage.timeline import Entry, Filter, Review, Timeline
 from stream.web.context import Shared, Stored
 from stream.web.export import as_csv
 from stream.web.fields import Body, Box, Jpeg, Limit, Named, Number
-from stream.web.routes.people import find_person
 
 CURSOR = r"^-?[0-9]{1,16}(\.[0-9]{1,30})?(e-[0-9]{1,3})?_[0-9]{1,18}$"  # a Place
 
@@ -111,7 +110,7 @@ def get_picture(store: Stored, sighting_id: str) -> Jpeg:
 def review(store: Stored, sighting_id: str, verdict: Verdict) -> Sighting:
     """Confirm, correct or reject the name. The camera learns from it at once."""
     with store.database.transaction():
-        person_id = verdict.person_id and find_person(store, verdict.person_id).id
+        person_id = verdict.person_id and store.people.get(verdict.person_id).id
         store.sightings.review(sighting_id, person_id)
     return _find(store, sighting_id)
 

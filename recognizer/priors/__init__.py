@@ -1,0 +1,5 @@
+"""The parameters that are fitted in advance and installed with farface."""
+
+from pathlib import Path
+
+SHIPPED = Path(__file__).parent
