@@ -21,6 +21,8 @@ PEERS = {
     "crowd": ["decode", "nvr", "loop"],
     "near-c2": ["decode", "nvr"],
     "far-c1": ["decode", "nvr", "loop --upscale 2"],
+    "far-c2": ["loop --upscale 2"],
+    "far-c3": ["loop --upscale 2"],
     "still-480p": ["decode"],
     "still-1080p": ["decode"],
     "noisy-1080p": ["decode"],
