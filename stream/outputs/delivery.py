@@ -121,9 +121,9 @@ class Courier:
             self._newest = self._store.sightings.last_seq
             self.output.refresh(self._store)
             if event := self._next_fresh():
-                self.output.send(event)
+                self._send(event)
             elif rows := self._store.sightings.after(self._cursor, 1):  # one by one: a forgotten person's are gone
-                self.output.send(rows[0][1])
+                self._send(rows[0][1])
                 self._cursor = rows[0][0]
             else:
                 self._cursor = max(self._cursor, self._newest)
@@ -131,6 +131,10 @@ class Courier:
             self.delivered += 1
             if self.delivered % SAVE_EVERY == 0:
                 self._save()
+
+    def _send(self, event: Event) -> None:
+        self.output.refresh(self._store)  # the event may name someone who was enrolled since the last refresh
+        self.output.send(event)
 
     def _next_fresh(self) -> Event | None:
         while self._fresh:

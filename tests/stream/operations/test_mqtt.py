@@ -7,6 +7,7 @@ import pytest
 
 from recognizer.errors import InputError
 from stream.config import Camera, Mqtt, Settings
+from stream.outputs.mqtt import MqttOutput
 from stream.services import start_services
 from stream.sources.frames import Health
 
@@ -43,6 +44,24 @@ def test_a_person_has_a_sensor_from_enrolment_on(site, broker, running, until):
     retained = broker.retained()
     assert json.loads(retained[sensor["state_topic"]]) == {"time": event.end, "camera": "door", "score": 0.9}
     assert retained[sensor["availability_topic"]] == "offline"
+
+
+@pytest.mark.parametrize("kind", ["sighting", "identified"])
+def test_someone_enrolled_and_seen_just_after_a_refresh_is_last_seen(site, broker, running, until, monkeypatch, kind):
+    refresh, seen, heard = MqttOutput.refresh, [], broker.listen()
+
+    def refresh_then_enrol(output, store):
+        refresh(output, store)
+        if not seen:
+            site.enrol("Ada")
+            seen.append(site.see("Ada") if kind == "sighting" else site.event("Ada", kind=kind))
+            site.monitor.publish(seen[0])
+
+    with running():
+        monkeypatch.setattr(MqttOutput, "refresh", refresh_then_enrol)
+        until(lambda: events(heard, kind))
+    retained = broker.retained()
+    assert json.loads(retained[sensors(retained)["Ada"]["state_topic"]])["time"] == seen[0].end
 
 
 def test_renaming_keeps_the_sensor_and_leaves_no_old_name(site, broker, running):
