@@ -19,7 +19,7 @@ from recognizer.linalg import TINY, group_means, unit, whitener
 SAMPLE = 512  # probe rows that `adapt` looks at
 SAME_PERSON = (0.35, 0.55)  # fused cosines between which two probes go from different people to one
 COUNTING_ROUNDS = 2  # a camera makes all its faces alike, so they are counted again once some of its mean is gone
-HALF_SHIFT = 5  # people in a domain at which half of its mean is put down to the domain, not to them
+HALF_SHIFT = 4  # people in a domain at which half of its mean is put down to the domain, not to them
 HALF_TRUST = 80  # degrees of freedom at which a within-person scatter counts as much as no scatter
 MOST_TRUST = 0.95  # the rest stays a sphere, so that directions never seen to vary are not amplified
 PRIOR_FREEDOM = 90  # what the expected scatter counts for

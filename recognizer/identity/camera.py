@@ -107,7 +107,7 @@ class CameraRecognizer:
         if drifted:
             self._drifts += 1
             self._ensembles = self._new_ensembles({})
-        summary = Summary(faces=self._memory.faces, drifts=self._drifts)
+        summary = Summary(faces=self._memory.space(visit).faces, drifts=self._drifts)
         state = {"counts": np.array([self._seen, self._drifts])}
         if self._ensembles:
             history = np.vstack([self._history, [self._seen, *self._ensembles.target_weights]])

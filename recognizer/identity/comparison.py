@@ -21,6 +21,8 @@ from recognizer.identity.visits import Visit
 SHORTLIST = 48  # people who are compared in full
 FEWEST_TO_LINK = 4  # different faces: before that, all visits look alike through the camera that they share
 LINK_SCALE = 0.04  # cosine by which the odds that two visits show one face grow e-fold
+# By the smaller face's width in px, the cosine added to the bar for one face: look-alikes come nearer with detail too.
+LINK_BY_WIDTH = ((20, 45), (0, 0.08))
 REVISIT_WEIGHT = 2  # of one earlier visit of the same face, against the present one
 MOST_BORROWED = 1.2  # z that earlier visits and the ensembles may add to a visit's own evidence
 CLAIM = 3.5  # z from which a remembered visit is taken to be the person's own
@@ -55,7 +57,7 @@ def compare(
     as_z = normalisation.z_scale(matcher, earlier, space.shares)
 
     revisiting = prior.stages.revisits and matcher.diversity_ >= FEWEST_TO_LINK
-    same = _same_face(space, probe, companions, prior.same_face) if revisiting else np.zeros(len(space.past))
+    same = _same_face(space, probe, visit.width, companions, prior.same_face) * revisiting
     weights = np.r_[same * REVISIT_WEIGHT / max(same.sum() ** 0.5, 1), 1]
     pooled = matcher.pooled(np.vstack([space.probes, probe]), weights)
     cosines = matcher.fused(pooled, templates)[0]
@@ -76,7 +78,8 @@ def compare(
     return Comparison(people, as_z(own), np.maximum(scores, by_users), reviews.rejected(own), voted, claimed, views)
 
 
-def _same_face(space: Space, probe: Array, companions: Collection[str], even_odds: float) -> Array:
+def _same_face(space: Space, probe: Array, width: float, companions: Collection[str], bar: float) -> Array:
     """For each remembered visit, the chance that it shows the probe's face."""
+    even_odds = bar + np.interp([min(each.visit.width, width) for each in space.past], *LINK_BY_WIDTH)
     chances = 1 / (1 + np.exp((even_odds - space.matcher.fused(probe, space.probes)[0]) / LINK_SCALE))
     return np.asarray(chances * [each.key not in companions for each in space.past])

@@ -7,7 +7,7 @@ from recognizer.identity.prior import IdentityPrior
 from recognizer.linalg import group_means
 from recognizer.matcher import Matcher
 
-FILMED_SHARE = {True: 0.7, False: 0.2}  # of the template that a probe meets, by whether the probe is small
+FILMED_SHARE = {True: 0.7, False: 0.4}  # of the template that a probe meets, by whether the probe is small
 OPEN_TURN = 0.1  # the probes may all be strangers, and turning the gallery far towards them makes look-alikes
 
 

@@ -11,9 +11,9 @@ from recognizer.identity.records import Remembered
 from recognizer.identity.visits import Visit
 from recognizer.matcher import Matcher
 
-CAPACITY = 160  # visits of each kind: small or large, by day or by night
+CAPACITY = 160  # visits by day, and as many by night
 REFIT_EVERY = 8  # visits, at most
-MOST_REVIEWS = 400  # the latest reviewed visits, which count whatever their kind
+MOST_REVIEWS = 400  # the latest reviewed visits, which count by day and by night alike
 LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
 
 
@@ -30,7 +30,7 @@ class Past:
 
 
 class Space:
-    """The matcher for one kind of face on one camera, with the visits that it remembers of that kind."""
+    """The matcher for small faces or for large ones, adapted to a camera's visits of every size."""
 
     def __init__(self, gallery: Gallery, small: bool, past: Sequence[Past], earlier: "Space | None") -> None:
         self.past, columns = past, gallery.prior.columns
@@ -47,6 +47,11 @@ class Space:
         self.probes = self.matcher.transform(rows)
         self.shares = self.matcher.shares(rows)
 
+    @property
+    def faces(self) -> int:
+        """About how many different people the visits show."""
+        return round(float(self.shares.sum()))
+
 
 class Memory:
     def __init__(self, gallery: Gallery, remembered: Sequence[Remembered], adapt: bool) -> None:
@@ -56,13 +61,12 @@ class Memory:
         self._past = past if adapt and gallery.prior.stages.kda else []
         self._spaces: dict[tuple[bool, bool], Space] = {}
 
-    @property
-    def faces(self) -> int:
-        """About how many different people the memory holds."""
-        return round(max((float(space.shares.sum()) for space in self._spaces.values()), default=0))
-
     def space(self, visit: Visit) -> Space:
-        return self._spaces.get(visit.domain) or self._refit(visit)
+        alike = [each for each in self._past if each.visit.grey == visit.grey][-CAPACITY:]
+        kind = visit.small, visit.grey
+        if kind not in self._spaces or self._spaces[kind].past != alike:
+            self._spaces[kind] = Space(self._gallery, visit.small, alike, self._spaces.get(kind))
+        return self._spaces[kind]
 
     def remember(self, key: str, visit: Visit) -> tuple[list[str], bool]:
         """Add a visit. Return the keys of those that it displaced, and whether the scene was found to have changed."""
@@ -80,10 +84,4 @@ class Memory:
             spare = spare[:REFIT_EVERY] if len(space.past) >= CAPACITY else []
         dropped = {space.past[index].key for index in spare}
         self._past = [*(each for each in self._past if each.key not in dropped), Past(key, visit)]
-        self._refit(visit)
         return sorted(dropped), drifted
-
-    def _refit(self, visit: Visit) -> Space:
-        alike = [each for each in self._past if each.visit.domain == visit.domain][-CAPACITY:]
-        self._spaces[visit.domain] = Space(self._gallery, visit.small, alike, self._spaces.get(visit.domain))
-        return self._spaces[visit.domain]

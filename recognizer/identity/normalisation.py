@@ -10,7 +10,7 @@ from recognizer.matcher import Matcher
 
 SPREAD = 0.085  # standard deviation of a stranger's fused cosine; 0.07 to 0.09 at every face size measured
 COLD_BIAS = 1.3  # z that a stranger gains while neither the camera's mean nor the gallery's is known
-SPREAD_PRIOR = 12  # different faces at which a person's own spread on this camera counts as much as the usual one
+SPREAD_PRIOR = 24  # different faces at which a person's own spread on this camera counts as much as the usual one
 OWN_VISITS = 3.0  # z: higher scores in memory may be the person's own, and are left out of the spread
 RUNNERS_UP = 3
 FEWEST_FOR_CROWDING = 8  # people: with fewer, the runners-up are just everyone else

@@ -7,7 +7,7 @@ from recognizer.describer import EMBEDDING, Channel
 from recognizer.faces import Array
 from recognizer.matcher import Expected
 
-HELP_WHEN_LARGE = 0.6  # share of their weight that the hand-crafted channels keep
+HELP_WHEN_LARGE = 0.3  # share of their weight that the hand-crafted channels keep
 
 
 @dataclass(frozen=True)

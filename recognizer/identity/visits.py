@@ -10,7 +10,7 @@ from recognizer.identity.prior import IdentityPrior
 from recognizer.identity.records import Shots
 from recognizer.linalg import eigen, unit
 
-QUALITY_POWER = 3  # a shot's weight is its quality to this power
+QUALITY_POWER = 1.5  # a shot's weight is its quality to this power
 AMPLE_QUALITY = 0.5  # better shots weigh the same: several good ones say more than the best alone
 SMALL_WIDTH = 36  # px: below this, faces are matched as small ones
 GREY = 0.04  # saturation below which a camera is taken to be in infrared or monochrome mode
@@ -30,11 +30,6 @@ class Visit:
     @property
     def small(self) -> bool:
         return self.width < SMALL_WIDTH
-
-    @property
-    def domain(self) -> tuple[bool, bool]:
-        """Visits are compared with those of their own kind: small or not, by day or by night."""
-        return self.small, self.grey
 
     def to_arrays(self) -> dict[str, Array]:
         facts = np.array([self.width, self.shots, self.grey], np.float32)

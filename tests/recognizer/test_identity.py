@@ -178,6 +178,21 @@ def test_infrared_visits_are_a_domain_of_their_own(studio):
     assert camera.judge(day, {}) != without_memory.judge(day, {})
 
 
+def test_a_near_face_is_judged_by_the_far_visits_too(studio):
+    def strength(visits):
+        remembered = [Remembered(str(p), studio.evidence(studio.far[p][0])) for p in range(2, 2 + visits)]
+        return studio.camera(memory=remembered).judge(studio.near(1), {}).strength
+
+    assert 0 < strength(PEOPLE - 1) != strength(0)
+
+
+def test_a_look_alike_loses_the_name_once_the_real_person_has_passed(studio):
+    remembered = [Remembered(str(p), studio.evidence(studio.near(p))) for p in studio.far if p != LOOK_ALIKE]
+    camera = studio.camera(memory=remembered)
+    assert camera.judge(studio.near(LOOK_ALIKE), {}).person is None
+    assert camera.judge(studio.near(RESEMBLED), {}).person == RESEMBLED
+
+
 def test_a_moved_camera_drops_what_it_had_learnt(studio):
     camera = studio.camera()
     assert not any(lesson.dropped for *_, lesson in studio.walk_past(camera, [0, 1]))

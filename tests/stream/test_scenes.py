@@ -33,7 +33,7 @@ def test_everyone_in_the_crowd_is_seen_and_named_rightly(chokepoint, scored):
 def test_near_faces_are_named(chokepoint, scored):
     figures = scored(chokepoint, ["near-c2"])
     assert figures["named"] >= 0.97
-    assert figures["wrong"] <= 0.01
+    assert figures["wrong"] == 0
 
 
 def test_far_faces_are_named_and_adaptation_helps(chokepoint, scored):
