@@ -10,11 +10,12 @@ from recognizer.inference import load_network
 from recognizer.models import SFACE, ModelStore
 
 DIMENSIONS = 128
+REACH = 6  # standard deviations: every layer of SFace is normalised to unit variance
 
 
 class SFace:
     def __init__(self, models: ModelStore) -> None:
-        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device)
+        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device, REACH)
 
     def fit(self, crops: Sequence[Image] | Array, labels: object = None) -> "SFace":
         return self

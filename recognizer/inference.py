@@ -26,10 +26,13 @@ WARM_UP_SIDE = 192  # px
 _loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
 
 
-def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu") -> Network:
-    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size;"""
+def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu", reach: float | None = None) -> Network:
+    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size.
+
+    If the model's activations stay within `reach` of zero, an x86 processor does most of the work in 8 bits.
+    """
     with _loading:
-        return _openvino(path, shape) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
+        return _openvino(path, shape, reach) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
 
 
 @cache
@@ -41,12 +44,15 @@ def _openvino_core() -> tuple[Any, Any]:
     return openvino, openvino.Core()
 
 
-def _openvino(path: Path, shape: tuple[int, ...]) -> Network:
+def _openvino(path: Path, shape: tuple[int, ...], reach: float | None) -> Network:
     openvino, core = _openvino_core()
     published = core.read_model(path)
     model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
     model.reshape(list(shape))
-    native_bf16 = platform.machine() == "x86_64" and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    x86 = platform.machine() == "x86_64"
+    if reach and x86:
+        _quantise_pointwise(model, reach)
+    native_bf16 = x86 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
         "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
         "INFERENCE_NUM_THREADS": 1,
@@ -56,6 +62,24 @@ def _openvino(path: Path, shape: tuple[int, ...]) -> Network:
     request = core.compile_model(model, "CPU", options).create_infer_request()
     request.infer([np.zeros([size if size > 0 else WARM_UP_SIDE for size in shape], np.float32)])
     return lambda images: list(request.infer([images], share_inputs=True, share_outputs=True).values())
+
+
+def _quantise_pointwise(model: Any, reach: float) -> None:
+    """Mark the inputs and weights of the 1 x 1 convolutions as 8-bit. They are most of a MobileNet's work."""
+    from openvino import opset13 as ops
+    from openvino import passes
+
+    folding = passes.Manager()
+    folding.register_pass(passes.ConstantFolding())  # or the runtime trips over the published block-wise weights
+    folding.run_passes(model)
+    signed_byte = np.float32(-reach), np.float32(reach * 127 / 128)
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "Convolution" and list(node.get_input_shape(1))[2:] == [1, 1]:
+            values, weights = node.input_values()
+            most = ops.reduce_max(ops.abs(weights), [1, 2, 3], keep_dims=True)
+            by_filter = ops.negative(most), most
+            node.set_argument(0, ops.fake_quantize(values, *signed_byte, *signed_byte, 256).output(0))
+            node.set_argument(1, ops.fake_quantize(weights, *by_filter, *by_filter, 255).output(0))
 
 
 def _onnxruntime(path: Path, shape: tuple[int, ...], provider: str) -> Network:

@@ -47,6 +47,8 @@ def residuals(rows: Array, labels: Array) -> Array:
 
 def whitener(scatter: Array, trust: float) -> Array:
     """(d, d): `rows @ whitener` evens out a scatter that is first shrunk towards a sphere by 1 - trust."""
+    from scipy.linalg.lapack import dtrtri  # three times as fast as a general inverse
+
     size = len(scatter)
     shrunk = trust * size * scatter / (np.trace(scatter) + TINY) + (1 - trust) * np.eye(size)
-    return np.linalg.inv(np.linalg.cholesky(shrunk)).T.astype(np.float32)
+    return np.asarray(dtrtri(np.linalg.cholesky(shrunk).T)[0], np.float32)

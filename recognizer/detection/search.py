@@ -10,6 +10,13 @@ from recognizer.faces import Detector, Face, Image
 
 Region = tuple[int, int, int, int]  # x, y, width, height
 CONTEXT = 8 / 3  # a close look covers this many face widths
+USUAL_SIZES = ((128, 128), (256, 256), (384, 384), (640, 256))  # px high and wide: a close look, up to a whole person
+
+
+def warm_up(detector: Detector) -> None:
+    """A detector may stall on the first image of a size, which should not be one with a face in it."""
+    for size in (*USUAL_SIZES, (480, 640)):
+        detector.detect(np.zeros((*size, 3), np.uint8))
 
 
 def detect_in(detector: Detector, image: Image, region: Region, scale: float, lit: Region | None = None) -> list[Face]:

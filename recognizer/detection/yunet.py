@@ -1,14 +1,17 @@
 """YuNet (Wu, Peng and Yu, 2023): an anchor-free detector with five landmarks, for faces of about 10 to 300 px."""
 
+from functools import cache, partial
+
 import cv2
 import numpy as np
 
+from recognizer.detection.search import USUAL_SIZES
 from recognizer.faces import Face, Image
 from recognizer.inference import load_network
 from recognizer.models import YUNET, ModelStore
 
 STRIDES = (8, 16, 32)  # px between the cells of each output level
-CLOSE_SIDE = 128  # px
+STEP = 256  # px to which an image that fits none of the usual sizes is rounded up, so that few shapes occur
 LEAST_CONFIDENCE = 0.25  # low enough to follow a known face; callers ask for more before they trust a new one
 SAME_FACE_OVERLAP = 0.3  # intersection over union
 
@@ -18,15 +21,15 @@ class YuNet:
     comfortable = 48
 
     def __init__(self, models: ModelStore) -> None:
-        # Changing a network's input size costs more than a close look, so those have a network of their own.
-        self._close = load_network(models.path(YUNET), (1, 3, CLOSE_SIDE, CLOSE_SIDE), models.device)
-        self._any = load_network(models.path(YUNET), (1, 3, -1, -1), models.device)
+        # Changing a network's input size costs more than most looks, so each usual size has a network of its own.
+        self._network = cache(partial(load_network, models.path(YUNET), device=models.device))
 
     def detect(self, image: Image) -> list[Face]:
         height, width = image.shape[:2]
-        padded = np.zeros((1, 3, _padded(height), _padded(width)), np.float32)
+        usual = next((size for size in USUAL_SIZES if height <= size[0] and width <= size[1]), None)
+        padded = np.zeros((1, 3, *(usual or (height + -height % STEP, width + -width % STEP))), np.float32)
         padded[0, :, :height, :width] = image.transpose(2, 0, 1)
-        outputs = (self._close if max(height, width) <= CLOSE_SIDE else self._any)(padded)
+        outputs = self._network((1, 3, *(usual or (-1, -1))))(padded)
         rows = []
         for level, stride in enumerate(STRIDES):
             is_face, is_object, boxes, points = (output[0] for output in outputs[level :: len(STRIDES)])
@@ -38,12 +41,6 @@ class YuNet:
                 geometry = np.hstack([origin + boxes[cells, :2] - size / 2, size, points[cells] + np.tile(origin, 5)])
                 rows.append(np.column_stack([geometry * stride, np.sqrt(squared[cells])]))
         return _merge(np.vstack(rows)) if rows else []
-
-
-def _padded(side: int) -> int:
-    """One of a few sizes: the runtime needs 5 ms to prepare for each that it has not met."""
-    step = 64 if side <= 256 else 128 if side <= 1024 else 256
-    return max(side + -side % step, CLOSE_SIDE)
 
 
 def _merge(rows: Image) -> list[Face]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from recognizer.detection.search import resized
+from recognizer.detection.search import resized, warm_up
 from recognizer.errors import InputError
 from recognizer.faces import Detector, Face, Image
 from recognizer.portraits import as_jpeg
@@ -146,6 +146,7 @@ class Watcher(threading.Thread):
 
 class Detection(Stage):
     def __init__(self, profile: Profile, send: Send) -> None:
+        warm_up(profile.detector)
         self._detector, self._send = SharedDetector(profile.detector), send
         self._watchers: dict[str, Watcher] = {}
 

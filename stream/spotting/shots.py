@@ -5,15 +5,19 @@ the track early, while the best of the others wait until its end, and go only if
 The choice rests on the picture alone, never on what the recognizer has said, so it cannot depend on timing.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
+from recognizer.faces import Image
 from stream.pipeline.messages import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (16, 9, 3)  # how many good shots such a track needs,
+SHOTS = (13, 7, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
-CLEARLY_BETTER = 1.6  # times the best quality sent: such a shot goes at once
+CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once
 SOONEST_SECONDS = 0.25  # between shots that go at once
 STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better
 SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
@@ -21,41 +25,43 @@ AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as 
 MOST_SHOTS = 24  # in a track; past this, only a clearly better shot is taken
 
 
+@dataclass(frozen=True, eq=False)
+class Look:
+    """A shot that may never be sent, and so has not been aligned yet."""
+
+    shot: Shot
+    crop: Callable[[], Image]
+
+
 class ShotChooser:
     def __init__(self, time: float) -> None:
         self._sent: list[float] = []  # qualities
-        self._waiting: list[Shot] = []  # best first
+        self._waiting: list[Look] = []  # best first
         self._best = (0.0, 0)  # quality and width
         self._last = time
 
-    def wants(self, quality: float, time: float) -> bool:
-        """Whether a look is worth cutting out."""
-        room = len(self._waiting) < self._needed
-        return self._is_due(quality, time) or room or quality > self._waiting[-1].quality
-
-    def offer(self, shot: Shot, time: float, may_send: bool) -> list[Shot]:
-        """Return the shot if it should go now."""
+    def offer(self, look: Look, time: float, may_send: bool) -> list[Shot]:
+        """Return the look's shot if it should go now."""
+        shot = look.shot
         self._best = max(self._best, (shot.quality, shot.box[2]))
         if may_send and self._is_due(shot.quality, time):
             self._last = time
-            return [self._send(shot)]
+            return [self._send(look)]
         apart = SPAN_SECONDS / self._needed  # neighbouring frames repeat each other
-        if not any(shot.moment - each.moment < apart and each.quality > shot.quality for each in self._waiting):
-            others = [each for each in self._waiting if shot.moment - each.moment >= apart]
-            self._waiting = sorted([*others, shot], key=lambda each: -each.quality)[: self._needed]
+        others = [each for each in self._waiting if shot.moment - each.shot.moment >= apart]
+        if all(each.shot.quality <= shot.quality for each in self._waiting if each not in others):
+            self._waiting = sorted([*others, look], key=lambda each: -each.shot.quality)[: self._needed]
         return []
 
     def rest(self, track: int) -> list[Shot]:
         """When the face has gone: the waiting shots that its track still needs."""
         least = self._best[0] * np.interp(self._best[1], WIDTHS, WORTHWHILE)
         chosen = []
-        for shot in self._waiting:
-            if (
-                shot.quality >= least
-                and sum(quality >= AS_GOOD * shot.quality for quality in self._sent) < self._needed
-            ):
-                shot.track, shot.held = track, True
-                chosen.append(self._send(shot))
+        for look in self._waiting:
+            worth = look.shot.quality
+            if worth >= least and sum(quality >= AS_GOOD * worth for quality in self._sent) < self._needed:
+                look.shot.track, look.shot.held = track, True
+                chosen.append(self._send(look))
         self._waiting = []
         return chosen
 
@@ -69,7 +75,7 @@ class ShotChooser:
             return not self._sent or waited >= SOONEST_SECONDS
         return quality >= AS_GOOD * best and waited >= STEADY_SECONDS and len(self._sent) < MOST_SHOTS
 
-    def _send(self, shot: Shot) -> Shot:
-        shot.mirrored = len(self._sent) % 2 == 1
-        self._sent.append(shot.quality)
-        return shot
+    def _send(self, look: Look) -> Shot:
+        look.shot.crop, look.shot.mirrored = look.crop(), len(self._sent) % 2 == 1
+        self._sent.append(look.shot.quality)
+        return look.shot

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from recognizer.alignment import align
+import numpy as np
+
+from recognizer.alignment import align_later
 from recognizer.detection.search import CONTEXT, Region, distinct, is_part, look_closely, refined, same_face
 from recognizer.faces import Detector, Face, Image
 from recognizer.photos import MOST_FACES
@@ -13,7 +15,7 @@ from stream.sources.frames import Frame
 from stream.spotting.areas import Areas
 from stream.spotting.motion import CELL, MotionGate
 from stream.spotting.scanning import Scanner
-from stream.spotting.shots import ShotChooser
+from stream.spotting.shots import Look, ShotChooser
 from stream.spotting.tracking import NEW_CONFIDENCE, Track, associate
 
 LOOK_SECONDS = 0.095  # between looks at tracked faces: ten a second, whatever the frame rate
@@ -129,14 +131,11 @@ class Spotter:
         visit.end, visit.paused = frame.moment, False
         if track.believed and visit.number is None:
             visit.number, self._next_number = self._next_number, self._next_number + 1
-        worth = quality(face, image)
-        if not visit.chooser.wants(worth, frame.time):
-            return []
-        crop, number = align(image, face.landmarks), visit.number or 0
+        worth, number, no_crop = quality(face, image), visit.number or 0, np.empty(0)
         shot = Shot(
-            number, visit.start, frame.moment, frame.index, face.whole_box, worth, crop, frame.offset, frame.file
+            number, visit.start, frame.moment, frame.index, face.whole_box, worth, no_crop, frame.offset, frame.file
         )
-        return visit.chooser.offer(shot, frame.time, may_send=track.believed)
+        return visit.chooser.offer(Look(shot, align_later(image, face.landmarks)), frame.time, may_send=track.believed)
 
     def _pause(self, track: Track, time: float) -> list[Sign]:
         """Do not make a name wait until the track is lost. A small face in company is more likely just hidden."""

@@ -7,10 +7,12 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+from recognizer.alignment import TEMPLATE
 from recognizer.describer import SHIPPED, Describer, Prior
 from recognizer.enhancement.degradation import Degrader, degrade
 from recognizer.enhancement.hallucination import bicubic
 from recognizer.enhancement.restoration import power_law, tight_crop
+from recognizer.enhancement.simulation import as_filmed
 from recognizer.errors import InputError
 from recognizer.features import FEATURES, LBP, Gabor
 from recognizer.features.sift import dense_sift
@@ -82,6 +84,18 @@ def test_the_neural_profile_keeps_the_embedding_as_it_is(orl_crops, models):
     describer = Describer.load("neural", store)
     [columns] = [channel.slice for channel in describer.channels if channel.name == "sface"]
     assert np.array_equal(describer.describe(crops, [20, 60])[:, columns], SFace(store).transform(crops))
+
+
+def test_eight_bit_arithmetic_barely_moves_the_embedding(orl_crops, models, monkeypatch):
+    from recognizer import embedding
+
+    random, photos = np.random.default_rng(0), orl_crops[0][::12]
+    crops = [*photos, *(as_filmed(crop, TEMPLATE, 18, random) for crop in photos), *(photos // 6)]
+    quick = embedding.SFace(ModelStore(models)).transform(crops)
+    monkeypatch.setattr(embedding, "REACH", None)
+    cosines = (quick * embedding.SFace(ModelStore(models)).transform(crops)).sum(1)
+    assert cosines.mean() > 0.99
+    assert cosines.min() > 0.97
 
 
 @pytest.mark.parametrize("content", [b"", b"not a prior", (SHIPPED / "classic.npz").read_bytes()[:99_999]], ids=len)

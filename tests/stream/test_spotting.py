@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.alignment import TEMPLATE, similarity
+from recognizer.alignment import TEMPLATE, align, align_later, similarity
 from recognizer.datasets.orl import orl_faces
 from recognizer.detection.yunet import YuNet
 from recognizer.faces import Face
@@ -17,7 +17,7 @@ from stream.pipeline.messages import Shot, TrackEnd
 from stream.sources.frames import Decoded, Frame
 from stream.spotting.areas import Areas
 from stream.spotting.motion import CELL, MotionGate
-from stream.spotting.shots import MOST_SHOTS, ShotChooser
+from stream.spotting.shots import MOST_SHOTS, Look, ShotChooser
 from stream.spotting.spotter import Spotter
 from stream.spotting.tracking import Track, associate
 
@@ -106,11 +106,11 @@ def test_each_face_goes_to_at_most_one_track(before, after):
 def test_shots_are_bounded_and_the_best_look_or_one_as_good_is_among_them(qualities):
     chooser, sent = ShotChooser(0), []
     for index, worth in enumerate(qualities):
-        if chooser.wants(worth, index / 2):
-            shot = Shot(1, 0, index / 2, index, (0, 0, int(100 * worth) + 1, 1), worth, np.zeros(0))
-            sent += chooser.offer(shot, index / 2, may_send=True)
+        shot = Shot(1, 0, index / 2, index, (0, 0, int(100 * worth) + 1, 1), worth, np.zeros(0))
+        sent += chooser.offer(Look(shot, lambda: np.ones(1)), index / 2, may_send=True)
     sent += chooser.rest(1)
     assert len(sent) <= MOST_SHOTS + 20
+    assert all(shot.crop.size for shot in sent)
     assert max(shot.quality for shot in sent) >= 0.8 * max(qualities)
 
 
@@ -124,3 +124,13 @@ def test_alignment_undoes_any_turn_scale_and_shift(scale, angle, shift):
     moved = scale * TEMPLATE @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) + shift
     matrix = similarity(moved, TEMPLATE)
     assert np.allclose(moved @ matrix[:, :2].T + matrix[:, 2], TEMPLATE)
+
+
+@given(st.floats(0.1, 3), st.floats(-3, 3), st.floats(-100, 400), st.floats(-100, 300))
+def test_aligning_later_gives_the_same_crop_anywhere_in_the_picture_or_past_its_edge(scale, angle, x, y):
+    image = cv2.resize(np.random.default_rng(0).integers(0, 256, (25, 37, 3), np.uint8), (300, 200))
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    landmarks = scale * (TEMPLATE - TEMPLATE.mean(0)) @ turn + (x, y)
+    expected, crop = align(image, landmarks), align_later(image, landmarks)
+    image[:] = 0
+    assert cv2.absdiff(crop(), expected).max() <= 2
