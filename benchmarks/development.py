@@ -4,6 +4,7 @@
 
 They mirror far-*, with the portals swapped: ChokePoint P1E face tracks, small and dim, pasted on a still backdrop,
 and one P2E crop for each enrolled person. The people are largely the same; the day, place and cameras are not.
+Each camera also has a scene of middling faces.
 """
 
 import csv
@@ -19,7 +20,8 @@ from benchmarks.common import DATA
 from recognizer.datasets.chokepoint import CROP_FACE_WIDTH, read_crops
 
 SIZE = (320, 240)
-WIDTHS = (14, 23)  # px: smaller than far-*, because this portal is better lit
+FAR_WIDTHS = (14, 23)  # px: smaller than far-*, because this portal is better lit
+MIDDLING_WIDTHS = {"C1": (16, 32), "C2": (22, 50), "C3": (18, 40)}
 EXPOSURE = 0.65
 GAP_FRAMES = 18
 
@@ -32,7 +34,7 @@ def write_gallery(folder: Path, people: list[str]) -> None:
             cv2.imwrite(str(folder / person / "1.png"), theirs[len(theirs) * 2 // 3].image)
 
 
-def write_scene(path: Path, walks: list[list]) -> None:
+def write_scene(path: Path, walks: list[list], widths: tuple[int, int]) -> None:
     random = np.random.default_rng(0)
     backdrop = cv2.resize(random.uniform(50, 150, (6, 8)), SIZE, interpolation=cv2.INTER_CUBIC)
     with av.open(str(path), "w") as video, path.with_suffix(".csv").open("w", newline="") as file:
@@ -46,7 +48,7 @@ def write_scene(path: Path, walks: list[list]) -> None:
                 image = backdrop.copy()
                 if step >= 0:
                     along = step / len(walk)
-                    width, centre = np.interp(along, (0, 1), WIDTHS), start + (end - start) * along * 0.6
+                    width, centre = np.interp(along, (0, 1), widths), start + (end - start) * along * 0.6
                     paste(image, walk[step].image * EXPOSURE, centre, width)
                     box = np.round([*(centre - (width / 2, width * 0.65)), width, width * 1.3]).astype(int)
                     truth.writerow([frame, visit, walk[0].person, *box])
@@ -71,8 +73,10 @@ def main(folder: Path) -> None:
     write_gallery(folder / "gallery", people[::2])
     write_gallery(folder / "other-gallery", people[1::2])
     walks = [list(walk) for _, walk in groupby(shots, lambda shot: (shot.sequence, shot.person))]
-    for camera in ("C1", "C2", "C3"):
-        write_scene(folder / f"dev-{camera.lower()}.mp4", [walk for walk in walks if walk[0].camera == camera])
+    for camera, middling in MIDDLING_WIDTHS.items():
+        for kind, widths in (("far", FAR_WIDTHS), ("middling", middling)):
+            theirs = [walk for walk in walks if walk[0].camera == camera]
+            write_scene(folder / f"dev-{kind}-{camera.lower()}.mp4", theirs, widths)
 
 
 if __name__ == "__main__":
