@@ -114,7 +114,15 @@ class Database:
         self.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", time.time(), action, person_id, subject)
         self.revise()
 
-    def rewrite(self) -> None:
+    @contextmanager
+    def erasure(self) -> Iterator[None]:
+        """A transaction after which no piece of what it deleted is left in the files."""
+        with self.transaction():
+            yield
+        self._rewrite()
+        self.scrub()
+
+    def _rewrite(self) -> None:
         """Build the file anew. secure_delete misses the rare pieces of rows that splitting a page leaves behind."""
         try:
             self.execute("VACUUM")

@@ -129,10 +129,22 @@ class People:
 
     def forget(self, person_id: int) -> None:
         """Erase a person's photos, templates and sightings, faces that resembled them, and SVMs trained on them."""
-        with self._db.transaction():
+        with self._db.erasure():
             if not self._db.execute("DELETE FROM people WHERE id = ?", person_id).rowcount:
                 raise NoSuchPerson("no such person")
             self._db.execute("DELETE FROM learnt")  # any camera's SVMs may have seen their templates
             self._db.changed("erased", person_id)
-        self._db.rewrite()
-        self._db.scrub()
+
+    def erase_photo(self, person_id: int, number: int, total: int) -> None:
+        """Erase the `number`th of a person's `total` photos. A repeat is refused, as it would hit the next one."""
+        with self._db.erasure():
+            person = self.get(person_id)
+            if person.photos != total:
+                raise InputError(f"the photos of {person.name} have changed, and are now {person.photos}; look again")
+            if not 0 < number <= total:
+                raise NoSuchPerson("no such photo")
+            if total == 1:
+                raise InputError(f"this is the only photo of {person.name}: add another first, or forget them")
+            self._db.execute("DELETE FROM photos WHERE id = ?", self.photo_ids(person_id)[number - 1])
+            self._db.execute("DELETE FROM learnt")
+            self._db.changed("photo erased", person_id)

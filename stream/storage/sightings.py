@@ -119,6 +119,13 @@ class Sightings:
             self._db.execute("UPDATE sightings SET person_id = named_id, review = NULL WHERE id = ?", sighting_id)
             self._db.changed("review undone", named_id, sighting_id)
 
+    def erase(self, sighting_id: str) -> None:
+        """Erase one sighting with its face, which also leaves its camera's memory."""
+        with self._db.erasure():
+            if not self._db.execute("DELETE FROM sightings WHERE id = ?", sighting_id).rowcount:
+                raise NoSuchSighting("no such sighting")
+            self._db.changed("sighting erased", subject=sighting_id)
+
     def _named_id(self, sighting_id: str) -> int | None:
         row = self._db.execute("SELECT named_id FROM sightings WHERE id = ?", sighting_id).fetchone()
         if row is None:

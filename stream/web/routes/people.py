@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, UploadFile
+from fastapi import APIRouter, File, Form, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from stream import api
@@ -10,7 +10,7 @@ from stream.api import Farface, InputError
 from stream.events import timestamp
 from stream.storage.people import NoSuchPerson, clean_name
 from stream.web.context import Shared, Stored
-from stream.web.fields import MOST_UPLOAD_BYTES, Jpeg, Named, NumberInPath
+from stream.web.fields import MOST_UPLOAD_BYTES, Jpeg, Named, Number, NumberInPath
 
 MOST_PHOTOS = 50  # in one request
 
@@ -80,6 +80,17 @@ def get_photo(store: Stored, person_id: NumberInPath, number: NumberInPath) -> J
     if number > len(photo_ids) or not (portrait := store.people.portrait(photo_ids[number - 1])):
         raise NoSuchPerson("no such person or photo")
     return Jpeg(portrait.jpeg)
+
+
+@router.delete("/{person_id}/photos/{number}", status_code=204)
+async def erase_photo(
+    context: Shared,
+    person_id: NumberInPath,
+    number: NumberInPath,
+    of: Annotated[Number, Query(description="How many photos they have, so that a repeat erases no other.")],
+) -> None:
+    """Erase one photo, but not a person's last. Later ones move up a number."""
+    await context.in_turn(lambda farface: farface.store.people.erase_photo(person_id, number, of))
 
 
 def _enroll_each(farface: Farface, name: str, photos: list[UploadFile]) -> Enrolment:

@@ -100,6 +100,12 @@ def get_sighting(store: Stored, sighting_id: str) -> Sighting:
     return _find(store, sighting_id)
 
 
+@router.delete("/{sighting_id}", status_code=204)
+async def erase_sighting(context: Shared, sighting_id: str) -> None:
+    """Erase a sighting, its picture and its features. It can't be undone."""
+    await context.in_turn(lambda farface: farface.store.sightings.erase(sighting_id))
+
+
 @router.get("/{sighting_id}/picture", response_class=Jpeg)
 def get_picture(store: Stored, sighting_id: str) -> Jpeg:
     """The visit's best shot."""

@@ -20,7 +20,8 @@ export async function call(method, path, { query, body, signal } = {}) {
 }
 
 export const get = (path, query, signal) => call("GET", path, { query, signal });
-export const photoUrl = (personId, number = 1) => url(`people/${personId}/photos/${number}`);
+// An open page reuses the picture at an address, but erasing a photo renumbers the others. A new `version` fetches anew.
+export const photoUrl = (personId, number = 1, version) => url(`people/${personId}/photos/${number}`, { version });
 export const shotUrl = (sighting) => (sighting.has_picture ? url(`sightings/${sighting.id}/picture`) : null);
 
 /** Call `step` again and again, with a pause between calls, while the page is in view. */

@@ -48,6 +48,22 @@ def test_no_byte_of_a_forgotten_person_stays_in_the_data_folder(site):
     assert len(found_in(site.data, traces(site.store, "Grace Hopper"))) > 100
 
 
+def test_no_byte_of_an_erased_photo_or_sighting_stays_and_the_rest_does(site):
+    ada = site.enrol("Ada Lovelace")
+    kept_sighting, kept = site.see(likely=ada, remembered=True), traces(site.store, "Ada Lovelace")
+    site.enrol("Ada Lovelace")
+    stranger = site.see(likely=ada, remembered=True)
+    erased = traces(site.store, "Ada Lovelace") - kept
+    assert len(found_in(site.data, erased)) > 8
+    revision = site.store.database.revision
+    site.store.people.erase_photo(ada, 2, total=2)
+    site.store.sightings.erase(stranger.id)
+    assert not found_in(site.data, erased)
+    assert traces(site.store, "Ada Lovelace") == kept
+    assert [each.key for each in site.store.cameras.memory("door", "print")] == [kept_sighting.id]
+    assert site.store.database.revision == revision + 2
+
+
 def test_stale_copies_inside_pages_go_too(site):
     """SQLite leaves such copies now and then when it splits a page. Here one is left on purpose."""
     ada, database = site.enrol("Ada Lovelace"), site.store.database

@@ -200,6 +200,26 @@ def test_rename_shows_a_refusal_and_reset_empties_a_camera(page, site, material)
     expect(page.get_by_text("No camera has learnt anything yet")).to_be_visible()
 
 
+def test_a_stranger_and_a_photo_are_erased(page, site, shot):
+    kept, _ = site.see(1), site.see(crop=shot)
+    person, photo_ids = site.store.people.get(1), site.store.people.photo_ids(1)
+    sign_in(page, site.url, site.token)
+    press(page, "Erase…")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.get_by_role("article")).to_have_count(1)
+    expect(page.get_by_role("button", name="Confirm")).to_be_focused()
+    assert [each["id"] for each in site.get("sightings")["items"]] == [kept.id]
+    go(page, "People")
+    card = page.get_by_role("article").filter(has=page.get_by_role("heading", name=person.name, exact=True))
+    card.get_by_role("link", name="photos").click()
+    page.get_by_role("radio", name="Photo 2").check()
+    press(page, "Erase photo")
+    expect(card).to_contain_text(f"{person.photos - 1} photo")
+    assert site.store.people.photo_ids(1) == [photo_ids[0], *photo_ids[2:]]
+    page.get_by_role("navigation").get_by_role("link", name="History").click()
+    expect(page.get_by_role("listitem").first).to_contain_text("photo erased")
+
+
 def test_a_link_from_another_site_keeps_the_sign_in(page, site):
     sign_in(page, site.url, site.token)
     page.goto(f'data:text/html,<a href="{site.url}/%23history">farface</a>')

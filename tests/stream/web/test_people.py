@@ -55,6 +55,25 @@ def test_forgetting_erases_pictures_and_the_name_but_leaves_a_record(site):
     assert b"Lovelace" not in site.api.get("/api/audit").content
 
 
+def test_erasing_a_wrong_photo_ends_the_wrong_name_and_a_repeat_erases_no_other(serve, photos):
+    site, wrong = serve(), photos[1][0]
+    site.enroll("Ada", wrong, *photos[0][:2]).raise_for_status()
+    second = site.api.get("/api/people/1/photos/2").content
+
+    def name():
+        return site.api.post("/api/identify", files={"photo": wrong.read_bytes()}).json()[0]["person"]
+
+    def erase(number, of):
+        return site.api.delete(f"/api/people/1/photos/{number}", params={"of": of}).status_code
+
+    assert name() == "Ada"
+    assert [erase(4, of=3), erase(1, of=3), erase(1, of=3)] == [404, 204, 422]
+    assert name() is None
+    assert site.api.get("/api/people/1/photos/1").content == second
+    assert [erase(2, of=2), erase(1, of=1)] == [204, 422]
+    assert site.get("people/1")["photos"] == 1
+
+
 def test_the_record_is_paged_without_gaps(site):
     whole, first = site.get("audit"), site.get("audit", limit=5)
     assert whole["next"] is None and len(whole["items"]) > 5

@@ -4,6 +4,8 @@ import { badge, button, empty, h, heading } from "../dom.js";
 
 const SENTENCES = {
   enrolled: (who) => `A photo of ${who}`,
+  "photo erased": (who) => `A photo of ${who}`,
+  "sighting erased": () => "One sighting, with its picture",
   confirmed: (who) => `A sighting was ${who}`,
   corrected: (who) => `A sighting was really ${who}`,
   rejected: (who) => `A sighting was not ${who}`,

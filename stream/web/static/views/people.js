@@ -39,20 +39,34 @@ export default async function show(root, signal) {
 function card(person, reload) {
   const action = (label, change, properties) =>
     button(label, async () => (await change(person)) && reload(), { "aria-label": `${label} ${person.name}`, ...properties });
-  const photos = h("a", { href: "#people", onclick: () => showPhotos(person) }, count(person.photos, "photo"));
+  const photos = h("a", { href: "#people", onclick: async () => (await showPhotos(person)) && reload() }, count(person.photos, "photo"));
   const sightings = h("a", { href: `#sightings?person=${person.id}` }, "sightings");
   return h(
     "article",
     { class: "card person" },
-    face(photoUrl(person.id)),
+    face(photoUrl(person.id, 1, person.photos)),
     h("div", {}, h("h3", {}, person.name), muted(photos, " · ", sightings)),
     h("div", { class: "row" }, action("Rename", rename), action("Forget", forget, { class: "danger" })),
   );
 }
 
 function showPhotos({ id, name, photos }) {
-  const faces = Array.from({ length: photos }, (_, index) => face(photoUrl(id, index + 1), `Photo ${index + 1}`));
-  ask({ title: name, content: h("div", { class: "grid photos" }, faces) });
+  const photo = (number) =>
+    h(
+      "label",
+      {},
+      face(photoUrl(id, number, Date.now()), `Photo ${number}`),
+      photos > 1 && h("input", { type: "radio", name: "photo", value: number, required: true }),
+    );
+  const faces = h("div", { class: "grid photos" }, Array.from({ length: photos }, (_, index) => photo(index + 1)));
+  if (photos === 1) return ask({ title: name, content: faces });
+  return ask({
+    title: name,
+    content: [faces, muted("A photo of someone else causes wrong names. Pick it to erase it.")],
+    action: "Erase photo",
+    danger: true,
+    act: () => call("DELETE", `people/${id}/photos/${faces.querySelector(":checked").value}`, { query: { of: photos } }),
+  });
 }
 
 function rename({ id, name }) {

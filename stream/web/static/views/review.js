@@ -5,9 +5,9 @@ import { badge, button, face, h, icon, matching, muted } from "../dom.js";
 
 const MOST_CHOICES = 30;
 
-export function sightingCard(first) {
+export function sightingCard(first, onErased) {
   const card = h("article", { class: "card sighting" });
-  const render = (sighting) => card.replaceChildren(pictures(sighting), facts(sighting), actions(sighting, change));
+  const render = (sighting) => card.replaceChildren(pictures(sighting), facts(sighting), actions(sighting, change, onErased));
 
   async function change(request) {
     const changed = await request;
@@ -48,13 +48,14 @@ function facts({ person, named, review, reason, score, camera, start, box }) {
   );
 }
 
-function actions(sighting, change) {
+function actions(sighting, change, onErased) {
   // The second half of a double click would land on Undo.
   const action = (label, request) => button(label, (event) => event.detail < 2 && change(request()));
   const undo = () => call("DELETE", `sightings/${sighting.id}/review`);
   const name = action("Who is this?", () => choosePerson(sighting));
-  if (sighting.review) return h("div", { class: "row" }, action("Undo", undo), !sighting.person && name);
-  if (!sighting.person) return h("div", { class: "row" }, name);
+  const erasing = button("Erase…", async () => (await erase(sighting)) && onErased());
+  if (!sighting.person) return h("div", { class: "row" }, sighting.review && action("Undo", undo), name, erasing);
+  if (sighting.review) return h("div", { class: "row" }, action("Undo", undo));
   return h(
     "div",
     { class: "row" },
@@ -62,6 +63,19 @@ function actions(sighting, change) {
     action("Change…", () => choosePerson(sighting)),
     action([icon("no"), "Not this person"], () => review(sighting, null)),
   );
+}
+
+function erase(sighting) {
+  return ask({
+    title: "Erase this sighting?",
+    content: [
+      h("div", { class: "subject centred" }, face(shotUrl(sighting), "Seen")),
+      h("p", {}, "This erases the visit, its picture and any review of it. It can't be undone."),
+    ],
+    action: "Erase",
+    danger: true,
+    act: () => call("DELETE", `sightings/${sighting.id}`),
+  });
 }
 
 async function choosePerson(sighting) {

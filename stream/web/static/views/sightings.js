@@ -92,11 +92,20 @@ class Timeline {
 
   async #loadOlder() {
     const page = await this.#fetch(this.#next);
-    if (!page) return;
+    if (page) this.#amend(page, page.items[0]?.id);
+  }
+
+  #drop(id) {
+    const ids = [...this.#cards.keys()];
+    this.#cards.delete(id);
+    this.#amend({ items: [], next: this.#next }, ids[ids.indexOf(id) + 1] ?? ids.at(-2));
+  }
+
+  #amend(page, idToFocus) {
     const wasWaiting = !this.#news.hidden;
     this.#show(page, new Map(this.#cards));
     this.#news.hidden = !wasWaiting;
-    this.#cards.get(page.items[0]?.id)?.element.querySelector("button").focus({ preventScroll: true });
+    this.#cards.get(idToFocus)?.element.querySelector("button").focus({ preventScroll: true });
   }
 
   /** A page, or null if the filter changed while it was on its way. */
@@ -108,7 +117,8 @@ class Timeline {
 
   #show({ items, next }, cards) {
     for (const item of items) {
-      cards.set(item.id, this.#cards.get(item.id) ?? { day: dayOf(item.start), element: sightingCard(item) });
+      const card = () => ({ day: dayOf(item.start), element: sightingCard(item, () => this.#drop(item.id)) });
+      cards.set(item.id, this.#cards.get(item.id) ?? card());
     }
     [this.#cards, this.#next] = [cards, next];
     const days = Map.groupBy(cards.values(), (card) => card.day);
