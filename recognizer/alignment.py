@@ -16,7 +16,7 @@ FACE_WIDTH = 80  # px that a detector's box spans in an aligned crop
 MIDDLE = np.s_[36:102, 27:85]  # of an aligned crop: brows to chin, without hair or background
 CUBIC_FROM = 1.5  # times enlarged: below this, linear interpolation is as good and three times as fast
 SPREAD_BY_WIDTH = ((24, 48), (1.1, 1))  # px and factor: detectors set a small face's landmarks too close together
-REACH = 4  # how many times further than its landmarks the corners of a crop lie from their middle
+CORNER_REACH = 4  # how many times further than its landmarks the corners of a crop lie from their middle
 
 _COMPLEX = np.array([1, 1j])
 
@@ -52,7 +52,7 @@ def align(image: Image, landmarks: Array, margin: int = 0) -> Image:
 def align_later(image: Image, landmarks: Array) -> Callable[[], Image]:
     """Keep only the pixels that `align` will read. Copying them is far cheaper than warping them."""
     middle = landmarks.mean(0)
-    reach = REACH * np.abs((landmarks - middle) @ _COMPLEX).max() + 3
+    reach = CORNER_REACH * np.abs((landmarks - middle) @ _COMPLEX).max() + 3
     (left, top), (right, bottom) = np.clip([middle - reach, middle + reach], 0, image.shape[1::-1]).astype(int).tolist()
     left, top = max(min(left, right - 1), 0), max(min(top, bottom - 1), 0)
     return partial(align, image[top : bottom + 1, left : right + 1].copy(), landmarks - (left, top))

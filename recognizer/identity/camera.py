@@ -15,7 +15,7 @@ from recognizer.identity.teaching import Ensembles
 from recognizer.identity.visits import Visit, summarise
 
 LEAST_WIDTH = 11  # px of real detail: a smaller face says too little to be named or called a stranger
-LEAST_CHANCE = 0.85  # that the name is right, whatever rate is tolerated
+LEAST_CHANCE = 0.92  # that the name is right, whatever rate is tolerated
 SETTLED_SHOTS = 20  # after which more change little, so someone who stays is judged as if they had left
 NEAR_MISS = 1.0  # z below the threshold within which a face is uncertain, and an announced name still stands
 TAKEOVER = 1.5  # z by which a face must beat one in view that has the name already, such as its own reflection
@@ -77,8 +77,9 @@ class CameraRecognizer:
         if not len(gallery.ids):
             return Verdict(None, 0, best, "stranger"), None
         comparison = self._compare(visit, companions, announced)
-        odds = calibration.weigh(comparison.scores, visit, len(gallery.ids), gallery.prior.strength)
-        threshold = calibration.threshold(self._rate, len(gallery.ids), comparison.claimed)
+        people, claimed = len(gallery.ids), comparison.claimed
+        odds = calibration.weigh(comparison.scores, visit, people, claimed, gallery.prior.strength)
+        threshold = calibration.threshold(self._rate, people, int(claimed.sum()))
         top = int(comparison.scores.argmax())
         person, z, chance = int(gallery.ids[comparison.people[top]]), comparison.scores[top], float(odds.chances[top])
         if z < threshold - NEAR_MISS:

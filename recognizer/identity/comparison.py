@@ -36,7 +36,7 @@ class Comparison:
     scores: Array  # z from everything
     rejected: Array  # bool: a user has said that this face is not that person
     voted: int  # the position that the channels' vote picks
-    claimed: int  # people whom a remembered visit matches well
+    claimed: Array  # bool: a remembered visit matches that person well
     views: Views
 
 
@@ -63,13 +63,12 @@ def compare(
     cosines = matcher.fused(pooled, templates)[0]
     views = pair_views(gallery, matcher, visit, pooled, people)
     if ensembles:
-        cosines += ENSEMBLE_SHARE * (ensembles.similarities(views) - cosines)
+        cosines += ENSEMBLE_SHARE * (ensembles.similarities(views, visit.small) - cosines)
     scores = np.minimum(as_z(cosines), as_z(own) + MOST_BORROWED)
     scores -= normalisation.crowding(scores, len(gallery.ids))
-    claimed = 0
+    claimed = (as_z(earlier) > CLAIM).any(0) & revisiting
     if revisiting:  # where another face has matched a person better, this one is likelier a look-alike
         scores -= np.maximum(((1 - same)[:, None] * as_z(earlier)).max(0) - scores, 0)
-        claimed = int((as_z(earlier) > CLAIM).any(0).sum())
 
     reviews = Reviews(memory.reviewed, matcher, probe, gallery.ids[people], prior)
     by_users = reviews.z_scores()

@@ -17,8 +17,7 @@ class Ensembles:
         shipped = prior.cotransfer_arrays()
         self._model = CoTransfer.from_arrays(shipped | {k: v for k, v in state.items() if k in shipped})
         self._studio = self._model.trusted
-        first = prior.channels[0].weight if prior.neural else 0.5  # MFKL's word on the two views
-        self._view_weights, self._genuine_cosine = np.array([first, 1 - first]), float(prior.arrays["genuine_cosine"])
+        self._prior = prior
         self._reviews: Pairs | None = None
 
     def trust(self, reviews: Pairs) -> None:
@@ -26,11 +25,12 @@ class Ensembles:
         self._model.trusted += reviews
         self._reviews = self._reviews + reviews if self._reviews else reviews
 
-    def similarities(self, views: Views) -> Array:
+    def similarities(self, views: Views, small: bool) -> Array:
         """On the scale of the base matcher's fused cosine: strangers score 0, and genuine pairs as much as there."""
         known = self._model.view_scores(*self._studio.views)
         strangers, genuine = (known[:, kind].mean(1) for kind in (~self._studio.genuine, self._studio.genuine))
-        weights = self._view_weights * self._genuine_cosine / (genuine - strangers)
+        first = self._prior.weighted_channels(small)[0].weight if self._prior.neural else 0.5  # as the matcher has them
+        weights = np.array([first, 1 - first]) * self._prior.arrays["genuine_cosine"] / (genuine - strangers)
         return np.asarray(weights @ (self._model.view_scores(*views) - strangers[:, None]))
 
     def learn(self, views: Views, anchored: Array, ruled_out: Array, scores: Array) -> None:

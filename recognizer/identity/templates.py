@@ -8,8 +8,8 @@ from recognizer.faces import Array
 from recognizer.portraits import Portrait
 from recognizer.profiles import Profile
 
-FILMED_WIDTHS = (18, 30)  # px
-MOST_COPIES = 24  # filmed copies of a photo; more change little
+FILMED_WIDTHS = (15, 28)  # px
+MOST_COPIES = 48  # filmed copies of a photo; more change little
 FEWEST_COPIES = 4
 COPIES_AT_ONCE = 1500  # a large batch of photos shares this many, about 10 s of one core
 

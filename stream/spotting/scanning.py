@@ -5,7 +5,7 @@ import math
 from recognizer.detection.search import Region, detect_in
 from recognizer.faces import Detector, Face, Image
 
-SMALLEST_FACE = 10  # px: small regions are enlarged until the detector finds a face this wide
+SMALLEST_FACE = 8  # px: small regions are enlarged until the detector finds a face this wide
 FINE_PIXELS = 90_000  # a fine scan enlarges a region up to this size, and never reduces it
 COARSE_PIXELS = 40_000  # a coarse scan reduces a region to this size, which finds near faces only
 COARSE_SECONDS = 0.35  # between coarse scans

@@ -14,7 +14,7 @@ from recognizer.faces import Image
 from stream.pipeline.messages import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (13, 7, 3)  # how many good shots such a track needs,
+SHOTS = (16, 7, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
 CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once

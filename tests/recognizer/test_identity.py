@@ -223,4 +223,4 @@ def test_normal_strangers_pass_the_threshold_less_often_than_tolerated():
 
 
 def test_a_large_batch_shares_out_the_filmed_copies():
-    assert [copies_for(photos) for photos in (0, 15, 150, 10_000)] == [24, 24, 10, 4]
+    assert [copies_for(photos) for photos in (0, 15, 150, 10_000)] == [48, 48, 10, 4]

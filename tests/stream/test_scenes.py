@@ -30,6 +30,12 @@ def test_everyone_in_the_crowd_is_seen_and_named_rightly(chokepoint, scored):
     assert figures["sightings_per_visit"] <= 1.25
 
 
+def test_reduced_crowds_give_at_most_one_wrong_name(chokepoint, scored):
+    figures = scored(chokepoint, ["crowd-half", "crowd-third"])
+    assert figures["named"] >= 0.55
+    assert round(figures["wrong"] * figures["visits"]) <= 1
+
+
 def test_near_faces_are_named(chokepoint, scored):
     figures = scored(chokepoint, ["near-c2"])
     assert figures["named"] >= 0.97
