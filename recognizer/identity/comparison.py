@@ -66,7 +66,7 @@ def compare(
         cosines += ENSEMBLE_SHARE * (ensembles.similarities(views, visit.small) - cosines)
     scores = np.minimum(as_z(cosines), as_z(own) + MOST_BORROWED)
     scores -= normalisation.crowding(scores, len(gallery.ids))
-    claimed = (as_z(earlier) > CLAIM).any(0) & revisiting
+    claimed = np.asarray((as_z(earlier) > CLAIM).any(0) & revisiting)
     if revisiting:  # where another face has matched a person better, this one is likelier a look-alike
         scores -= np.maximum(((1 - same)[:, None] * as_z(earlier)).max(0) - scores, 0)
 

@@ -12,8 +12,8 @@ from stream.pipeline.stage import Stage
 class Recognizer(Stage):
     def __init__(self, prior: IdentityPrior, false_name_rate: float, adapt: bool) -> None:
         self._prior, self._rate, self._adapt = prior, false_name_rate, adapt
-        for module in ["scipy.linalg", *["river.optim"] * adapt]:  # now, not in the middle of the first decision
-            importlib.import_module(module)
+        if adapt:  # now, not in the middle of the first decision that teaches
+            importlib.import_module("river.optim")
         self._gallery: Gallery | None = None
         self._cameras: dict[str, CameraRecognizer] = {}
 

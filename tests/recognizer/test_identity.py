@@ -22,7 +22,7 @@ from recognizer.quality import detail_width
 
 ENROLLED, PEOPLE = 12, 24
 RATE = 0.01
-LOOK_ALIKE, RESEMBLED = 18, 9  # one of the few pairs in the set that are confused at this rate
+LOOK_ALIKE, RESEMBLED = 18, 9  # one of the closest pairs in the set
 LONDON_WIDTH = 145  # px
 
 
@@ -119,8 +119,14 @@ def test_someone_who_crosses_a_track_is_left_out_of_it(studio):
     assert verdict.best_shot > 0
 
 
-def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio):
+@pytest.fixture
+def fooled(studio, monkeypatch):
+    """The look-alike only just fails on a new camera, so ask for less certainty."""
+    monkeypatch.setattr("recognizer.identity.camera.LEAST_CHANCE", 0.8)
     assert studio.camera().judge(studio.near(LOOK_ALIKE), {}).person == RESEMBLED
+
+
+def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio, fooled):
     rejection = Remembered("a", studio.evidence(studio.near(LOOK_ALIKE, "neutral")), not_person=RESEMBLED)
     for adapt in (True, False):
         camera = studio.camera(adapt, memory=[rejection])
@@ -186,7 +192,7 @@ def test_a_near_face_is_judged_by_the_far_visits_too(studio):
     assert 0 < strength(PEOPLE - 1) != strength(0)
 
 
-def test_a_look_alike_loses_the_name_once_the_real_person_has_passed(studio):
+def test_a_look_alike_loses_the_name_once_the_real_person_has_passed(studio, fooled):
     remembered = [Remembered(str(p), studio.evidence(studio.near(p))) for p in studio.far if p != LOOK_ALIKE]
     camera = studio.camera(memory=remembered)
     assert camera.judge(studio.near(LOOK_ALIKE), {}).person is None

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from recognizer.kernels import KERNELS, KernelMap, Landmarks, kernels_for
-from recognizer.linalg import unit
+from recognizer.linalg import unit, whitener
 
 ROWS = unit(np.random.default_rng(0).random((12, 16)) * (np.random.default_rng(1).random((12, 16)) > 0.2))
 
@@ -44,3 +44,11 @@ def test_chi_square_is_not_offered_signed_features():
 def test_no_landmark_resembles_a_training_row():
     rows = unit(np.random.default_rng(0).normal(size=(400, 100))).astype(np.float32)
     assert (unit(Landmarks(50).fit(rows).points()) @ rows.T).max() < 0.6
+
+
+@pytest.mark.parametrize("size", [1, 31, 77, 192])
+def test_a_fully_trusted_whitener_makes_a_sphere_of_the_scatter(size):
+    rows = np.random.default_rng(0).normal(size=(3 * size, size)) * np.linspace(1, 3, size)
+    scatter = rows.T @ rows
+    white = rows @ whitener(scatter, trust=1)
+    assert np.allclose(white.T @ white * size / np.trace(scatter), np.eye(size), atol=1e-4)
