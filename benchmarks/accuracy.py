@@ -79,8 +79,8 @@ def far(enrolled, **options) -> dict:
 def ablation() -> None:
     table_head("Stage, cumulative", "Named / wrong", "Named at 1% wrong, threshold chosen afterwards")
     steps = ["Embedding alone", "Gallery degradation", "MFKL", "KDA", "Revisits and look-alikes", "Co-transfer SVMs"]
-    for count, step in enumerate(steps):
-        stages = Stages(*[index < count for index in range(5)])
+    rows = {step: Stages(*[index < count for index in range(5)]) for count, step in enumerate(steps)}
+    for step, stages in (rows | {"All but MFKL": Stages(mfkl=False)}).items():
         lenient = far(photos(GALLERY), stages=stages, rate=0.2)  # so that there are names for the scorer to cut
         table_row(step, pair(far(photos(GALLERY), stages=stages)), lenient["named_at_best_cut"])
 

@@ -109,7 +109,7 @@ def interfaces(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (gallery, video, interfaces):
+    for part in (video, gallery, interfaces):  # video first: a child reports our own peak memory if that is larger
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))
