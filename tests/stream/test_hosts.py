@@ -149,14 +149,19 @@ def test_a_peer_without_the_right_key_gets_nothing_and_injects_nothing(tmp_path,
                 peer.send_multipart(wire.encode(Hello("enhancer", number, None)), zmq.NOBLOCK)
             except zmq.Again:  # already turned away
                 assert peer is not ours
-        for _ in range(10):
+
+        def listen():
             for peer, hello in link.receive(0.1):
                 heard.append(hello.protocol)
                 link.send(peer, Beat())
-        assert ours.poll(5000)
+            return heard and counters["refused_peers"]
+
+        until(listen)
+        for _ in range(10):  # a stranger's greeting might come later than ours
+            listen()
+        assert ours.poll(60_000)
         assert not any(peer.poll(100) for peer in strangers)
     assert heard == [3]
-    assert counters["refused_peers"]
 
 
 class StandIn:

@@ -6,16 +6,22 @@ import signal
 import socket
 import threading
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from recognizer.detection.search import warm_up
+from recognizer.detection.yunet import YuNet
+from recognizer.models import ModelStore
 from stream.api import InputError
 from stream.config import Camera
+from stream.pipeline.detecting import SharedDetector, Watcher
+from stream.pipeline.messages import Draw, Watch
 from stream.sources.feeds import read_feed, resolve
-from stream.sources.frames import Health
+from stream.sources.frames import DROP_AGE, Health
 from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, ffmpeg, people, sightings
 
 PASSWORD = "sEcReT p@ssw/o?r#d&%zz\\'\"+é鍵"
@@ -91,6 +97,9 @@ def test_every_kind_of_camera_names_the_visitor_while_dead_ones_are_reported(
     server, mute = rtsp(), closed_later(socket.create_server(("127.0.0.1", 0)))
     server.publish("h264", clips.h264)
     server.publish("h265", clips.h265)
+    for path in ("h264", "h265"):  # a first attempt that came before its publisher would count as a reconnection
+        with reading(server.url(path)) as seen:
+            until(lambda: seen.frames)
     good = {
         "h264": server.url("h264"),
         "h265": server.url("h265"),
@@ -238,21 +247,45 @@ def test_a_reader_that_cannot_keep_up_drops_and_counts_frames_instead_of_falling
     assert max(seen.ages) < 2
 
 
-def test_under_overload_every_camera_sheds_and_every_camera_is_served(watch, clips, until):
-    """The detector is allowed to run for a twentieth of the time."""
-    names = ["a", "b", "c", "d"]
-    with closing(MjpegCamera(clips.jpegs[10:50], 15)) as camera:
-        run = watch(**{name: {"source": camera.url} for name in names})
-        until(lambda: all(run.metric("camera_up", name) for name in names))
-        before = len(run.events)
-        for _ in range(15):
-            for number, seconds in ((signal.SIGSTOP, 0.38), (signal.SIGCONT, 0.02)):
-                for detector in run.workers("detector"):
-                    detector.send_signal(number)
-                time.sleep(seconds)
-        metrics = run.metrics()
-        assert run.stop() == 0
-    shed = [metrics["camera_shed_total", name] for name in names]
-    assert min(shed) > max(shed) / 4
-    assert {event["camera"] for event in run.events[before:]} == set(names)
+def test_cameras_that_share_too_slow_a_detector_shed_alike_and_are_served_alike(clips, models, closed_later, until):
+    """The detector is slowed by waiting, so that it is overloaded on a machine of any speed."""
+    yunet, turns = YuNet(ModelStore(models)), Counter()
+
+    def detect(image):
+        turns[threading.current_thread()] += 1
+        time.sleep(0.1)
+        return yunet.detect(image)
+
+    warm_up(yunet)
+    detector = SharedDetector(SimpleNamespace(detect=detect, smallest=yunet.smallest, comfortable=yunet.comfortable))
+    camera = Camera(source=closed_later(MjpegCamera(clips.jpegs[10:50], 15)).url)
+    feeds = [feed for feed, _ in resolve([(None, camera)] * 4, Path())]
+    orders = [Watch(feed, Draw(feed.camera, [], []), False, 0, 1, 10**6, 0) for feed in feeds]
+    watchers = [Watcher(order, detector, lambda _: None) for order in orders]
+    with ExitStack() as stack:
+        for watcher in watchers:
+            watcher.start()
+            stack.callback(watcher.join)
+            stack.callback(watcher.finish)
+        until(lambda: turns.total() >= 100)
+    for counts in ([watcher.health.shed for watcher in watchers], [turns[watcher] for watcher in watchers]):
+        assert min(counts) > max(counts) / 4
+
+
+def test_after_a_stall_every_camera_has_shed_frames_and_goes_on_naming(watch, clips, program, tmp_path, until):
+    """A paced file's frames fall due by the clock, so a stall makes them late on a machine of any speed."""
+    names, looped = ["a", "b", "c", "d"], ffmpeg(program, clips.h264, "-c copy", tmp_path / "looped.ts")
+    looped.write_bytes(looped.read_bytes() * 30)
+    run = watch(**{name: {"source": str(looped), "realtime": True} for name in names})
+    until(lambda: all(run.metric("camera_up", name) for name in names))
+    detectors = run.workers("detector")
+    for detector in detectors:
+        detector.suspend()
+    time.sleep(2 * DROP_AGE)
+    for detector in detectors:
+        detector.resume()
+    until(lambda: all(run.metric("camera_shed_total", name) for name in names))
+    before = len(run.events)
+    until(lambda: {event["camera"] for event in run.events[before:] if event["person"]} == set(names))
+    assert run.stop() == 0
     assert run.log.count("to keep up") == len(names)

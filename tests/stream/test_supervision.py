@@ -22,7 +22,7 @@ def test_killed_and_hung_workers_are_replaced_and_a_file_loses_nothing(
     command, material, models, program, tmp_path, until
 ):
     clip = ffmpeg(program, material.clip, "-c copy", tmp_path / "hall.ts")
-    clip.write_bytes(clip.read_bytes() * 2)
+    clip.write_bytes(clip.read_bytes() * 4)  # so that every worker still has work at the last fault
     expected = undisturbed(command(material.gallery, models), clip)
     # The three that hang are waited for side by side.
     faults = [[(role, signal.SIGKILL) for role in ROLES], *([(role, signal.SIGSTOP)] for role in ROLES)]

@@ -101,7 +101,10 @@ def test_sign_in_enrol_see_a_sighting_arrive_correct_it_and_forget(page, command
 def test_a_real_run_shows_its_camera_and_takes_a_zone(page, classic, material, free_port, tmp_path):
     port, config = free_port(), tmp_path / "farface.toml"
     config.write_text(f"[console]\nport = {port}")
-    classic.start("run", material.clip, "--realtime", "--console", "--config", config).stderr.readline()
+    recordings = [material.clip] * 20  # the run must outlast the browser's steps
+    classic.start(
+        "run", *recordings, "--camera", "hall", "--realtime", "--console", "--config", config
+    ).stderr.readline()
     sign_in(page, f"http://127.0.0.1:{port}", (classic.data / "console.token").read_text().strip())
     expect(page.get_by_alt_text("Live view of hall")).to_have_js_property("naturalWidth", 640)
     press(page, "Zones")
