@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from recognizer.alignment import CROP
@@ -15,7 +16,7 @@ REACH = 6  # standard deviations: every layer of SFace is normalised to unit var
 
 class SFace:
     def __init__(self, models: ModelStore) -> None:
-        self._network = load_network(models.path(SFACE), (1, 3, CROP, CROP), models.device, REACH)
+        self._network = load_network(models.path(SFACE), (CROP, CROP), models.device, REACH)
 
     def fit(self, crops: Sequence[Image] | Array, labels: object = None) -> "SFace":
         return self
@@ -24,7 +25,6 @@ class SFace:
         """Map aligned BGR crops (n, 112, 112, 3) to unit vectors (n, 128)."""
         vectors = np.empty((len(crops), DIMENSIONS), np.float32)
         for vector, crop in zip(vectors, crops, strict=True):  # one by one: a batch is no faster, and changes rounding
-            rgb = np.ascontiguousarray(crop.transpose(2, 0, 1)[None, ::-1], np.float32)
-            vector[:] = self._network(rgb)[0][0]
+            vector[:] = self._network(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB))[0][0]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors

@@ -7,7 +7,7 @@ import os
 import platform
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,24 +15,26 @@ from typing import Any
 import numpy as np
 
 from recognizer.errors import InputError
-from recognizer.faces import Array
+from recognizer.faces import Array, Image
 
-Network = Callable[[Array], list[Array]]
-"""Maps float32 images (n, 3, height, width) to the model's outputs, which the next call may overwrite."""
+Network = Callable[[Image], Sequence[Array]]
+"""Maps an 8-bit image (height, width, 3) to the model's outputs, which the next call may overwrite."""
+Size = tuple[int, int]  # px high and wide
 
+ANY_SIZE = (-1, -1)
 SHAPE_CACHE = 3000  # compiled layers kept for reuse; each input size of YuNet needs about 50
-WARM_UP_SIDE = 192  # px
+WARM_UP_SIZE = (192, 192)
 
 _loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
 
 
-def load_network(path: Path, shape: tuple[int, ...], device: str = "cpu", reach: float | None = None) -> Network:
-    """Load an ONNX model to run on one thread. -1 in `shape` marks a free size.
+def load_network(path: Path, size: Size, device: str = "cpu", reach: float | None = None) -> Network:
+    """Load an ONNX model to run on one thread, for images of one size or of ANY_SIZE.
 
     If the model's activations stay within `reach` of zero, an x86 processor does most of the work in 8 bits.
     """
     with _loading:
-        return _openvino(path, shape, reach) if device == "cpu" else _onnxruntime(path, shape, "CUDAExecutionProvider")
+        return _openvino(path, size, reach) if device == "cpu" else _onnxruntime(path, size, "CUDAExecutionProvider")
 
 
 @cache
@@ -44,14 +46,17 @@ def _openvino_core() -> tuple[Any, Any]:
     return openvino, openvino.Core()
 
 
-def _openvino(path: Path, shape: tuple[int, ...], reach: float | None) -> Network:
+def _openvino(path: Path, size: Size, reach: float | None) -> Network:
     openvino, core = _openvino_core()
     published = core.read_model(path)
     model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
-    model.reshape(list(shape))
+    model.reshape([1, 3, *size])
     x86 = platform.machine() == "x86_64"
     if reach and x86:
         _quantise_pointwise(model, reach)
+    steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
+    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+    steps.input().model().set_layout(openvino.Layout("NCHW"))
     native_bf16 = x86 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
         "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
@@ -59,9 +64,14 @@ def _openvino(path: Path, shape: tuple[int, ...], reach: float | None) -> Networ
         "ENABLE_CPU_PINNING": False,
         "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
     }
-    request = core.compile_model(model, "CPU", options).create_infer_request()
-    request.infer([np.zeros([size if size > 0 else WARM_UP_SIDE for size in shape], np.float32)])
-    return lambda images: list(request.infer([images], share_inputs=True, share_outputs=True).values())
+    request = core.compile_model(steps.build(), "CPU", options).create_infer_request()
+
+    def network(image: Image) -> Sequence[Array]:
+        pixels = openvino.Tensor(np.ascontiguousarray(image)[None], shared_memory=True)
+        return list(request.infer(pixels, share_outputs=True).values())
+
+    network(np.zeros((*(WARM_UP_SIZE if size == ANY_SIZE else size), 3), np.uint8))
+    return network
 
 
 def _quantise_pointwise(model: Any, reach: float) -> None:
@@ -82,7 +92,7 @@ def _quantise_pointwise(model: Any, reach: float) -> None:
             node.set_argument(1, ops.fake_quantize(weights, *by_filter, *by_filter, 255).output(0))
 
 
-def _onnxruntime(path: Path, shape: tuple[int, ...], provider: str) -> Network:
+def _onnxruntime(path: Path, size: Size, provider: str) -> Network:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnx
@@ -101,11 +111,13 @@ def _onnxruntime(path: Path, shape: tuple[int, ...], provider: str) -> Network:
             del node.attribute[:]
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
-    for axis, (dimension, size) in enumerate(zip(model.graph.input[0].type.tensor_type.shape.dim, shape, strict=True)):
-        if size < 0:
-            dimension.dim_param = f"free{axis}"
+    if size == ANY_SIZE:
+        height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
+        height.dim_param, width.dim_param = "height", "width"
     session = onnxruntime.InferenceSession(model.SerializeToString(), providers=[provider])
     if provider not in session.get_providers():
         raise InputError(f"{provider} did not start: check the NVIDIA driver, CUDA and cuDNN")
     name = model.graph.input[0].name
-    return lambda images: list(session.run(None, {name: images}))
+    return lambda image: list(
+        session.run(None, {name: np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)})
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.detection.search import USUAL_SIZES
 from recognizer.faces import Face, Image
-from recognizer.inference import load_network
+from recognizer.inference import ANY_SIZE, load_network
 from recognizer.models import YUNET, ModelStore
 
 STRIDES = (8, 16, 32)  # px between the cells of each output level
@@ -27,16 +27,16 @@ class YuNet:
     def detect(self, image: Image) -> list[Face]:
         height, width = image.shape[:2]
         usual = next((size for size in USUAL_SIZES if height <= size[0] and width <= size[1]), None)
-        padded = np.zeros((1, 3, *(usual or (height + -height % STEP, width + -width % STEP))), np.float32)
-        padded[0, :, :height, :width] = image.transpose(2, 0, 1)
-        outputs = self._network((1, 3, *(usual or (-1, -1))))(padded)
+        padded = np.zeros((*(usual or (height + -height % STEP, width + -width % STEP)), 3), np.uint8)
+        padded[:height, :width] = image
+        outputs = self._network(usual or ANY_SIZE)(padded)
         rows = []
         for level, stride in enumerate(STRIDES):
             is_face, is_object, boxes, points = (output[0] for output in outputs[level :: len(STRIDES)])
             squared = is_face[:, 0] * is_object[:, 0]
             cells = np.flatnonzero(squared > LEAST_CONFIDENCE**2)
             if len(cells):
-                origin = np.stack(np.divmod(cells, padded.shape[3] // stride)[::-1], axis=1)
+                origin = np.stack(np.divmod(cells, padded.shape[1] // stride)[::-1], axis=1)
                 size = np.exp(boxes[cells, 2:])
                 geometry = np.hstack([origin + boxes[cells, :2] - size / 2, size, points[cells] + np.tile(origin, 5)])
                 rows.append(np.column_stack([geometry * stride, np.sqrt(squared[cells])]))

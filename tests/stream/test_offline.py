@@ -10,11 +10,11 @@ import sys
 import numpy as np
 import pytest
 
-from recognizer.inference import load_network
+from recognizer.inference import ANY_SIZE, load_network
 from recognizer.models import SFACE, YUNET, ModelStore
 from tests.stream.rig import ffmpeg
 
-SHAPES = {"yunet": (YUNET, (1, 3, -1, -1), (1, 3, 96, 128)), "sface": (SFACE, (1, 3, 112, 112), (1, 3, 112, 112))}
+SHAPES = {"yunet": (YUNET, ANY_SIZE, (96, 128, 3)), "sface": (SFACE, (112, 112), (112, 112, 3))}
 ONNX_RUNTIME = """
 import sys, time
 from pathlib import Path
@@ -65,7 +65,7 @@ def test_a_playlist_file_cannot_reach_the_network(neural, traced, tmp_path):
 @pytest.mark.parametrize("name", ["yunet", "sface"])
 def test_onnx_runtime_is_silent_and_agrees_with_openvino(models, traced, tmp_path, name):
     model, free, shape = SHAPES[name]
-    path, image = ModelStore(models).path(model), np.random.default_rng(0).uniform(0, 255, shape).astype(np.float32)
+    path, image = ModelStore(models).path(model), np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     np.save(tmp_path / "in.npy", image)
     line = [sys.executable, "-c", ONNX_RUNTIME, path, repr(free), tmp_path / "in.npy", tmp_path / "out.npz"]
     assert traced(line)[1:] == ([], [])
