@@ -223,6 +223,30 @@ def test_a_stranger_and_a_photo_are_erased(page, site, shot):
     expect(page.get_by_role("listitem").first).to_contain_text("photo erased")
 
 
+def test_an_open_page_drops_a_photo_that_is_erased_here_or_elsewhere(page, site):
+    def pixels(picture):
+        expect(picture).not_to_have_js_property("naturalWidth", 0)
+        return picture.screenshot()
+
+    site.see(1)
+    person, on_sighting = site.store.people.get(1), page.get_by_alt_text("Enrolled")
+    card = page.get_by_role("article").filter(has=page.get_by_role("heading", name=person.name, exact=True))
+    sign_in(page, site.url, site.token)
+    first = pixels(on_sighting)
+    site.store.people.erase_photo(1, 1, total=person.photos)
+    go(page, "History")
+    go(page, "Sightings")
+    assert pixels(on_sighting) != first
+
+    go(page, "People")
+    second = pixels(card.locator("img"))
+    card.get_by_role("link", name="photos").click()
+    page.get_by_role("radio", name="Photo 1").check()
+    press(page, "Erase photo")
+    expect(card).to_contain_text(f"{person.photos - 2} photo")
+    assert pixels(card.locator("img")) != second
+
+
 def test_a_link_from_another_site_keeps_the_sign_in(page, site):
     sign_in(page, site.url, site.token)
     page.goto(f'data:text/html,<a href="{site.url}/%23history">farface</a>')

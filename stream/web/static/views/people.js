@@ -44,7 +44,7 @@ function card(person, reload) {
   return h(
     "article",
     { class: "card person" },
-    face(photoUrl(person.id, 1, person.photos)),
+    face(photoUrl(person.id)),
     h("div", {}, h("h3", {}, person.name), muted(photos, " · ", sightings)),
     h("div", { class: "row" }, action("Rename", rename), action("Forget", forget, { class: "danger" })),
   );
