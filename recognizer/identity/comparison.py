@@ -55,26 +55,27 @@ def compare(
     probe, templates = matcher.transform(row[None]), matcher.templates(people)
     own, earlier = matcher.fused(probe, templates)[0], matcher.fused(space.probes, templates)
     as_z = normalisation.z_scale(matcher, earlier, space.shares)
+    own_z, earlier_z = as_z(own), as_z(earlier)
 
     revisiting = prior.stages.revisits and matcher.diversity_ >= FEWEST_TO_LINK
-    same = _same_face(space, probe, visit.width, companions, prior.same_face) * revisiting
+    same = _same_face(space, probe, visit.width, companions, prior.same_face) if revisiting else np.zeros(len(earlier))
     weights = np.r_[same * REVISIT_WEIGHT / max(same.sum() ** 0.5, 1), 1]
     pooled = matcher.pooled(np.vstack([space.probes, probe]), weights)
     cosines = matcher.fused(pooled, templates)[0]
     views = pair_views(gallery, matcher, visit, pooled, people)
     if ensembles:
         cosines += ENSEMBLE_SHARE * (ensembles.similarities(views, visit.small) - cosines)
-    scores = np.minimum(as_z(cosines), as_z(own) + MOST_BORROWED)
+    scores = np.minimum(as_z(cosines), own_z + MOST_BORROWED)
     scores -= normalisation.crowding(scores, len(gallery.ids))
-    claimed = np.asarray((as_z(earlier) > CLAIM).any(0) & revisiting)
+    claimed = np.asarray((earlier_z > CLAIM).any(0) & revisiting)
     if revisiting:  # where another face has matched a person better, this one is likelier a look-alike
-        scores -= np.maximum(((1 - same)[:, None] * as_z(earlier)).max(0) - scores, 0)
+        scores -= np.maximum(((1 - same)[:, None] * earlier_z).max(0) - scores, 0)
 
     reviews = Reviews(memory.reviewed, matcher, probe, gallery.ids[people], prior)
     by_users = reviews.z_scores()
     by_vote = matcher.vote(matcher.cosines(pooled, templates))[0]
     voted = int(by_users.argmax() if by_users.max() > scores.max() else by_vote)
-    return Comparison(people, as_z(own), np.maximum(scores, by_users), reviews.rejected(own), voted, claimed, views)
+    return Comparison(people, own_z, np.maximum(scores, by_users), reviews.rejected(own), voted, claimed, views)
 
 
 def _same_face(space: Space, probe: Array, width: float, companions: Collection[str], bar: float) -> Array:
