@@ -180,7 +180,7 @@ def london() -> None:
                 given["Photo"].append((name, name in half, match.person))
                 landmarks = find_faces(parts.detector, image)[0].landmarks
                 crops = [as_filmed(image, landmarks, 20, random, parts.detector) for _ in range(6)]
-                track = np.array([parts.describe(crop, 20, bool(n % 2)) for n, crop in enumerate(crops)])
+                track = parts.describe(crops, [20] * 6)
                 person = recognizer.judge(Shots(track, np.full(6, 20), np.ones(6)), {}).person
                 given["20 px track"].append((name, name in half, None if person is None else half[person]))
     table_head("Probe", "Enrolled people named", "False names, strangers", "False names, all", "Most often confused")

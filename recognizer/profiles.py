@@ -1,11 +1,13 @@
 """A profile is only a choice of parts. Each part is loaded when first used, so a worker pays for its own alone."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from recognizer.faces import Array, Detector, Image
@@ -65,15 +67,18 @@ class Profile:
         prior = Prior.load(self._prior_path)
         return IdentityPrior(prior.channels, prior.identity)
 
-    def describe(self, crop: Image, width: float, mirrored: bool = False) -> Array:
-        return describe(self.describer, crop, width, mirrored)
+    def describe(self, crops: Sequence[Image], widths: Sequence[float] | Array) -> Array:
+        return describe(self.describer, crops, widths)
 
     @property
     def _prior_path(self) -> Path:
         return self.trained_prior or SHIPPED / f"{self.name}.npz"
 
 
-def describe(describer: "Describer", crop: Image, width: float, mirrored: bool) -> Array:
-    """One shot's row. Mirroring every other shot of a track averages out more of the embedding's noise."""
-    row = describer.describe([crop[:, ::-1].copy() if mirrored else crop], [width])[0]
-    return row if describer.has_embedding else np.concatenate([row, regional_row(crop)])
+def describe(
+    describer: "Describer", crops: Sequence[Image], widths: Sequence[float] | Array, first_mirrored: bool = False
+) -> Array:
+    """Rows for shots of one face. Every other shot is mirrored, which averages out more of the embedding's noise."""
+    seen = [cv2.flip(crop, 1) if number % 2 else crop for number, crop in enumerate(crops, first_mirrored)]
+    rows = describer.describe(seen, widths)
+    return rows if describer.has_embedding else np.hstack([rows, [regional_row(crop) for crop in crops]])

@@ -28,10 +28,8 @@ def fit_identity(describer: Describer, crops: Array, people: Array, progress: Pr
     random, widths = np.random.default_rng(2), np.linspace(*FILMED_WIDTHS, COPIES)
     templates, deviations = [], []
     for crop in reported(list(crops), "Filming photos", progress):
-        rows = np.array(
-            [describe(describer, as_filmed(crop, TEMPLATE, w, random), w, bool(n % 2)) for n, w in enumerate(widths)]
-        )
-        templates.append([describe(describer, crop, FACE_WIDTH, mirrored=False), rows.mean(0)])
+        rows = describe(describer, [as_filmed(crop, TEMPLATE, width, random) for width in widths], widths)
+        templates.append([describe(describer, [crop], [FACE_WIDTH])[0], rows.mean(0)])
         deviations.append((rows - rows.mean(0))[:, : describer.dimensions])
     varied, means = np.vstack(deviations), np.mean(templates, 0)[:, : describer.dimensions]
     arrays = {"sharp_mean": means[0], "filmed_mean": means[1]}

@@ -50,5 +50,5 @@ def identify_faces(
 
 def as_track(profile: Profile, crop: Image, width: float) -> Shots:
     """One aligned crop and its mirror image."""
-    rows = np.array([profile.describe(crop, width, mirrored) for mirrored in (False, True)])
+    rows = profile.describe([crop] * 2, [width] * 2)
     return Shots(rows, np.full(2, detail_width(crop, width)), np.ones(2), colourfulness(crop))

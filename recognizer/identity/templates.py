@@ -25,9 +25,6 @@ def templates(profile: Profile, portrait: Portrait, copies: int = MOST_COPIES) -
     sharp = align(image, landmarks)
     random = np.random.default_rng(int(sharp.sum()))
     widths = np.linspace(*FILMED_WIDTHS, copies)
-    filmed = [
-        profile.describe(as_filmed(image, landmarks, width, random, profile.detector), width, mirrored=bool(number % 2))
-        for number, width in enumerate(widths)
-    ]
-    plain = [profile.describe(sharp, portrait.width, mirrored) for mirrored in (False, True)]
-    return np.stack([np.mean(plain, 0), np.mean(filmed, 0)])
+    filmed = [as_filmed(image, landmarks, width, random, profile.detector) for width in widths]
+    rows = profile.describe([sharp, sharp, *filmed], [portrait.width, portrait.width, *widths])
+    return np.stack([rows[:2].mean(0), rows[2:].mean(0)])

@@ -13,4 +13,4 @@ class Enhancer(Stage):
         return self.describe(message) if isinstance(message, Describe) else None
 
     def describe(self, job: Describe) -> Described:
-        return Described(job.job, describe(self._describer, job.crop, job.width, job.mirrored))
+        return Described(job.job, describe(self._describer, [job.crop], [job.width], job.mirrored)[0])

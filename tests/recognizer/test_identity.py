@@ -46,7 +46,7 @@ class Studio:
         return align(image, find_faces(self.profile.detector, image)[0].landmarks)
 
     def shots(self, crops, width=LONDON_WIDTH):
-        rows = np.array([self.profile.describe(crop, width, bool(n % 2)) for n, crop in enumerate(crops)])
+        rows = self.profile.describe(crops, [width] * len(crops))
         return Shots(rows, np.array([detail_width(crop, width) for crop in crops]), np.ones(len(crops)), colour=0.3)
 
     def near(self, person, look="smiling"):
