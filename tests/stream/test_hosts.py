@@ -4,10 +4,11 @@ import itertools
 import json
 import math
 import os
+import queue
 import shutil
 import stat
 import subprocess
-import time
+import threading
 from collections import Counter
 from contextlib import ExitStack, closing
 
@@ -165,26 +166,36 @@ def test_a_peer_without_the_right_key_gets_nothing_and_injects_nothing(tmp_path,
 
 
 class StandIn:
-    """A worker that says what the test tells it to."""
+    """A worker that says what the test tells it to. It answers beats all the while, or the hub would give it up."""
 
     def __init__(self, address, role, row_size=0, pid=None):
-        self.socket = connect(address, None)
+        self.inbox, self.outbox, self._closed = queue.SimpleQueue(), queue.SimpleQueue(), threading.Event()
+        self._thread = threading.Thread(target=self._serve, args=[address], daemon=True)
+        self._thread.start()
         self.send(Hello(role, PROTOCOL, pid))
         self.expect(Welcome)
         self.send(Ready(row_size))
 
     def send(self, message):
-        self.socket.send_multipart(wire.encode(message))
+        self.outbox.put(wire.encode(message))
 
     def expect(self, kind):
-        deadline = time.monotonic() + 60
-        while self.socket.poll(60_000) and time.monotonic() < deadline:
-            message = wire.decode(self.socket.recv_multipart(), ToWorker)
-            if isinstance(message, kind):
-                return message
-            if isinstance(message, Beat):
-                self.send(Beat())
-        raise AssertionError(f"no {kind.__name__} came")
+        while not isinstance(message := self.inbox.get(timeout=60), kind):
+            pass
+        return message
+
+    def close(self):
+        self._closed.set()
+        self._thread.join()
+
+    def _serve(self, address):
+        with connect(address, None) as socket:
+            while not self._closed.is_set():
+                while not self.outbox.empty():
+                    socket.send_multipart(self.outbox.get())
+                if socket.poll(10):
+                    message = wire.decode(socket.recv_multipart(), ToWorker)
+                    (self.send if isinstance(message, Beat) else self.inbox.put)(message)
 
 
 @pytest.fixture
@@ -194,9 +205,7 @@ def open_hub(neural, tmp_path, free_port):
     with ExitStack() as stack:
 
         def join(*how):
-            worker = StandIn(address, *how)
-            stack.enter_context(worker.socket)
-            return worker
+            return stack.enter_context(closing(StandIn(address, *how)))
 
         def start(missing, *words):
             counts = "".join(f"{role}s = 0\n" for role in missing)
@@ -211,7 +220,7 @@ def test_malformed_oversized_and_senseless_findings_are_dropped_and_counted(open
     detector = join("detector")
     detector.expect(Watch)
     for frames in ([b""], [b"\xc1"], wire.encode(Described(1, np.ones(3)))[:1], [bytes(MOST_BYTES_TO_HUB + 1)]):
-        detector.socket.send_multipart(frames)
+        detector.outbox.put(frames)
     crop = np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8)
     shot = Shot(1, 1e9, 1e9, 0, (5, 5, 50, 50), 0.5, crop)
     faults = [{"start": math.nan}, {"moment": 1e300}, {"offset": math.inf}, {"frame": 2**64 - 1}, {"quality": 0.0}]
@@ -238,7 +247,6 @@ def test_work_that_is_answered_senselessly_goes_to_a_sound_worker(neural, comman
     rows = [np.ones(3, np.float32), np.full(size, np.nan, np.float32), np.ones((1, size), np.float32)]
     for row in rows:
         enhancer = join("enhancer", size)
-        recognizer.send(Beat())
         enhancer.send(Described(enhancer.expect(Describe).job, row))
         enhancer.expect(Dismiss)
     neural.start("worker", "enhancer", "--hub", address)
@@ -262,15 +270,17 @@ def test_a_senseless_answer_from_a_local_worker_costs_only_that_job(open_hub, sh
         process.suspend()
     enhancer, recognizer = join("enhancer", 2, real[0].pid), join("recognizer", 0, real[1].pid)
     rows = itertools.cycle([np.full(2, np.nan), np.ones(2)])
-    while run.process.poll() is None:
+
+    def answer():
         for worker in (enhancer, recognizer):
-            match worker.socket.poll(10) and wire.decode(worker.socket.recv_multipart(), ToWorker):
+            match worker.inbox.empty() or worker.inbox.get():
                 case Describe(job):
                     worker.send(Described(job, next(rows)))
                 case Decide(job):
                     worker.send(Decided(job, Verdict(10**9, 0.9, 0)))
-                case Beat():
-                    worker.send(Beat())
+        return run.process.poll() is not None
+
+    until(answer)
     assert run.wait() == 0
     assert {(event["person"], event["reason"]) for event in run.events} == {(None, "error")}
 
