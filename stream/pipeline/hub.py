@@ -102,7 +102,7 @@ class Hub:
         if address in self._peers:
             self._work.lose(self._peers[address])
         if hello.protocol != PROTOCOL:
-            log.warning("refused a %s of another version of farface", hello.role)
+            log.warning("refused one %s of another version of farface", hello.role)
             return
         if hello.pid is not None:
             if hello.pid not in self._crew.pids:  # it has died since
@@ -123,7 +123,7 @@ class Hub:
     def _fault(self, peer: Peer, cause: str) -> None:
         if peer.pid:
             raise InputError(cause)
-        log.warning("a %s on another host cannot start: %s", peer.role, cause)
+        log.warning("one %s on another host cannot start: %s", peer.role, cause)
         self._work.lose(peer)
 
     def _found(self, peer: Peer, found: Found) -> None:
@@ -205,7 +205,7 @@ class Hub:
         self._report()
 
     def _give_up(self, peer: Peer, why: str) -> None:
-        log.warning("a %s %s; its work goes to another", peer.role, why)
+        log.warning("one %s %s; its work goes to another", peer.role, why)
         self._link.send(peer.address, Dismiss())
         if peer.pid:
             self._crew.kill(peer.pid)

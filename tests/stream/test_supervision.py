@@ -41,7 +41,7 @@ def test_killed_and_hung_workers_are_replaced_and_a_file_loses_nothing(
     for run, planned in zip(runs, faults, strict=True):
         assert run.wait() == 0, run.log
         assert run.events == expected
-        assert all(f"the {role} died" in run.log or f"a {role} does not answer" in run.log for role, _ in planned)
+        assert all(f"the {role} died" in run.log or f"one {role} does not answer" in run.log for role, _ in planned)
 
 
 def test_a_live_camera_goes_on_with_new_track_numbers_after_its_detector_dies(
