@@ -26,6 +26,12 @@ def ffmpeg(program, source, options, target):
     return target
 
 
+def repeated(program, source, times, target):
+    """`source` played several times over. `target` must end in .ts, the format whose files can simply be joined."""
+    target.write_bytes(ffmpeg(program, source, "-c copy", target).read_bytes() * times)
+    return target
+
+
 def sightings(events):
     return [event for event in events if event["type"] == "sighting"]
 

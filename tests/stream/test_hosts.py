@@ -163,6 +163,7 @@ def test_a_peer_without_the_right_key_gets_nothing_and_injects_nothing(tmp_path,
         assert ours.poll(60_000)
         assert not any(peer.poll(100) for peer in strangers)
     assert heard == [3]
+    assert counters["refused_peers"]
 
 
 class StandIn:

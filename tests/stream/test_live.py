@@ -22,7 +22,7 @@ from stream.pipeline.detecting import SharedDetector, Watcher
 from stream.pipeline.messages import Draw, Watch
 from stream.sources.feeds import read_feed, resolve
 from stream.sources.frames import DROP_AGE, Health
-from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, ffmpeg, people, sightings
+from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, ffmpeg, people, repeated, sightings
 
 PASSWORD = "sEcReT p@ssw/o?r#d&%zz\\'\"+é鍵"
 
@@ -274,8 +274,7 @@ def test_cameras_that_share_too_slow_a_detector_shed_alike_and_are_served_alike(
 
 def test_after_a_stall_every_camera_has_shed_frames_and_goes_on_naming(watch, clips, program, tmp_path, until):
     """A paced file's frames fall due by the clock, so a stall makes them late on a machine of any speed."""
-    names, looped = ["a", "b", "c", "d"], ffmpeg(program, clips.h264, "-c copy", tmp_path / "looped.ts")
-    looped.write_bytes(looped.read_bytes() * 30)
+    names, looped = ["a", "b", "c", "d"], repeated(program, clips.h264, 30, tmp_path / "looped.ts")
     run = watch(**{name: {"source": str(looped), "realtime": True} for name in names})
     until(lambda: all(run.metric("camera_up", name) for name in names))
     detectors = run.workers("detector")

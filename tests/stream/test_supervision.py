@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import psutil
 
-from tests.stream.rig import MjpegCamera, Run, ffmpeg, sightings
+from tests.stream.rig import MjpegCamera, Run, ffmpeg, repeated, sightings
 
 ROLES = ("detector", "enhancer", "recognizer")
 
@@ -21,8 +21,7 @@ def undisturbed(farface, clip):
 def test_killed_and_hung_workers_are_replaced_and_a_file_loses_nothing(
     command, material, models, program, tmp_path, until
 ):
-    clip = ffmpeg(program, material.clip, "-c copy", tmp_path / "hall.ts")
-    clip.write_bytes(clip.read_bytes() * 4)  # so that every worker still has work at the last fault
+    clip = repeated(program, material.clip, 4, tmp_path / "hall.ts")  # so that work is left at the last fault
     expected = undisturbed(command(material.gallery, models), clip)
     # The three that hang are waited for side by side.
     faults = [[(role, signal.SIGKILL) for role in ROLES], *([(role, signal.SIGSTOP)] for role in ROLES)]
