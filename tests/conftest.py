@@ -12,6 +12,21 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--last-skipped", action="store_true", help="run only the tests that the last whole run skipped")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--last-skipped"):
+        skipped = set(config.cache.get("farface/skipped", []))
+        items[:] = [item for item in items if item.nodeid in skipped]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not config.getoption("--last-skipped"):
+        config.cache.set("farface/skipped", [report.nodeid for report in terminalreporter.stats.get("skipped", [])])
+
+
 def missing(what):
     if os.environ.get("CI"):
         pytest.fail(f"{what} is missing")

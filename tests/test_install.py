@@ -43,7 +43,7 @@ def installed(wheel, tmp_path_factory):
     """Return a function that runs a program of the new environment, at home, with nothing of ours around it."""
     venv, home = tmp_path_factory.mktemp("venv"), tmp_path_factory.mktemp("home")
     run(sys.executable, "-m", "uv", "venv", "--python", sys.executable, venv, cwd=home)
-    run(sys.executable, "-m", "uv", "pip", "install", "--python", venv, wheel, cwd=home)
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", wheel, cwd=home)
     yield lambda name, *words: run(venv / "bin" / name, *words, cwd=home, env={"HOME": str(home)})
     shutil.rmtree(venv)
 

@@ -118,7 +118,7 @@ def test_fifty_megapixels_give_the_same_person_and_box(farface, box):
 
 
 def test_a_face_that_fills_the_frame_gives_the_same_person_and_box(farface, box):
-    x, y, width, height = box
+    x, y, width, height = box.tolist()
     (match,) = farface.identify(
         saved(clean().crop((x, y, x + width, y + height)).resize((width * 8, height * 8)), "PNG")
     )

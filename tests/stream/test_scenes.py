@@ -61,15 +61,16 @@ def test_a_busy_scene_without_faces_gives_no_event(chokepoint, shared):
     assert chokepoint.events(shared / "data/videos/bottle-detection.mp4") == []
 
 
-def test_a_rejection_takes_the_name_from_that_face_and_leaves_it_with_its_owner(chokepoint, scenes):
-    def seen_as_0026(farface):
-        events = farface.watch(scenes / "crowd-half.mp4", camera="hall")
-        return {event.track: event for event in events if event.type == "sighting" and event.person == "0026"}
+def test_a_rejection_takes_the_name_from_that_face_and_leaves_it_with_the_others(chokepoint, scenes):
+    def named(farface):
+        events = farface.watch(scenes / "crowd.mp4", camera="hall")
+        return {event.person: event for event in events if event.type == "sighting" and event.person}
 
-    with chokepoint.api(false_name_rate=0.05) as farface:
-        look_alike, owner = sorted(seen_as_0026(farface).values(), key=lambda event: event.frame)
-        farface.store.sightings.review(look_alike.id, None)
-        assert list(seen_as_0026(farface)) == [owner.track]
+    with chokepoint.api(adapt=False) as farface:
+        before = named(farface)
+        surest = max(before.values(), key=lambda event: event.score)
+        farface.store.sightings.review(surest.id, None)
+        assert set(named(farface)) == set(before) - {surest.person}
 
 
 def test_a_rejection_goes_on_counting_after_a_change_of_profile(neural, material):
