@@ -57,7 +57,8 @@ def _openvino(path: Path, size: Size, reach: float | None) -> Network:
     steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    native_bf16 = x86 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    capped = "ONEDNN_MAX_CPU_ISA" in os.environ  # the runtime still reports what the cap forbids, and then fails
+    native_bf16 = x86 and not capped and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
         "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
         "INFERENCE_NUM_THREADS": 1,
