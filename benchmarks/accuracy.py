@@ -1,6 +1,6 @@
 """Accuracy on the labelled scenes, scored as events come, each from a fresh data folder.
 
-    python -m benchmarks.accuracy [scenes] [ablation] [curve] [harm] [london]
+    python -m benchmarks.accuracy [scenes] [ablation] [curve] [harm] [london] [search]
 
 `scenes` runs the `farface` command. The others feed the same stages from `benchmarks.replay`.
 """
@@ -17,9 +17,10 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.commands import FARFACE, measure, table_head, table_row
-from benchmarks.common import DATA, SCENES
+from benchmarks.common import DATA, MODELS, SCENES
 from benchmarks.replay import findings, photos, profile, replay, score, scorer, truth
 from recognizer.enhancement.simulation import as_filmed
+from recognizer.enrolment.subject import find_subject
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.prior import Stages
@@ -28,6 +29,7 @@ from recognizer.identity.stills import identify_faces
 from recognizer.identity.templates import templates
 from recognizer.photos import find_faces, photos_by_person, read_photo
 from recognizer.portraits import portrait_from_photo
+from stream.api import Farface
 from stream.pipeline.messages import Shot
 
 GALLERY = SCENES / "gallery"
@@ -169,7 +171,10 @@ def london() -> None:
     """Each half of the people in turn is enrolled from one frontal photo. Everyone's other photos are probes."""
     parts, people = profile(), photos_by_person(DATA / "london")
     enrolled = {name: next(photo for photo in own if photo.stem == "neutral_front") for name, own in people.items()}
-    rows = {name: templates(parts, portrait_from_photo(parts.detector, read_photo(p))) for name, p in enrolled.items()}
+    rows = {
+        name: templates(parts, portrait_from_photo(*find_subject(parts, read_photo(p))[:2]))
+        for name, p in enrolled.items()
+    }
     given, random = {"Photo": [], "20 px track": []}, np.random.default_rng(0)
     for half in (sorted(people)[::2], sorted(people)[1::2]):
         gallery = Gallery(parts.identity_prior, np.arange(len(half)), np.array([rows[name] for name in half]))
@@ -201,12 +206,26 @@ def london() -> None:
         )
 
 
+def search() -> None:
+    """With nobody enrolled, each gallery photo is searched for among a scene's sightings."""
+    table_head("Scene", "Profile", "Their own sightings found", "Other people's")
+    for scene, name in (("near-c2", "neural"), ("far-c1", "neural"), ("near-c2", "classic")):
+        video, own, others = SCENES / f"{scene}.mp4", [], []
+        with tempfile.TemporaryDirectory() as folder, Farface(folder, models=MODELS, profile=name) as farface:
+            faces = {e.id: scorer.locate({"box": e.box, "frame": e.frame}, truth(video)) for e in farface.watch(video)}
+            for photo in GALLERY.glob("*/*"):
+                found = {each.event.id for each in farface.find(photo).sightings}
+                for key, face in faces.items():
+                    (own if face and face["person"] == photo.parent.name else others).append(key in found)
+        table_row(scene, name, f"{sum(own)} of {len(own)}", f"{sum(others)} of {len(others)}")
+
+
 def rate(count: int, trials: int) -> str:
     interval = binomtest(count, trials).proportion_ci(method="wilson")
     return f"{count} of {trials} ({interval.low:.3f}-{interval.high:.3f})"
 
 
 if __name__ == "__main__":
-    for part in (scenes, ablation, curve, harm, london):
+    for part in (scenes, ablation, curve, harm, london, search):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

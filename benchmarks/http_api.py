@@ -3,6 +3,7 @@
 python -m benchmarks.http_api
 """
 
+import dataclasses
 import io
 import itertools
 import socket
@@ -15,12 +16,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import numpy as np
 import PIL.Image
 import psutil
 
 from benchmarks.common import DATA, MODELS
 from stream.api import Farface
 from stream.events import timestamp
+from stream.storage.faces import Features
 
 SIZES = ((1000, 10), (1_000_000, 10_000))  # sightings, people
 FIRST, GAP = 1_780_000_000, 7  # seconds: when the sightings begin, and between them
@@ -36,14 +39,13 @@ def fill(folder, sightings, people):
     """
     with Farface(folder, models=MODELS) as farface:
         farface.enroll("Regular", PORTRAITS[0])
-        database = farface.store.database
+        database, fingerprint = farface.store.database, farface.profile.fingerprint
         numbers = "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ?)"
         with database.transaction():
-            database.execute(f"{numbers} INSERT INTO people SELECT i, 'Person ' || i, 0 FROM n", people)
-            database.execute(
-                "INSERT INTO photos SELECT p.id, p.id, p.id, geometry, x'' FROM people p, photos WHERE p.id > 1"
-            )
-            database.execute("INSERT OR IGNORE INTO templates SELECT id, fingerprint, arrays FROM photos, templates")
+            portrait, rows = farface.store.people.portrait(1), farface.store.people.templates(fingerprint)[1][0]
+            for number in range(2, people + 1):
+                other = dataclasses.replace(portrait, jpeg=str(number).encode())
+                farface.store.people.add_photo(f"Person {number}", other, fingerprint, np.roll(rows, number, axis=1))
             database.execute(
                 f"{numbers}, visits AS (SELECT i, iif(i % 2, 1, iif(i % 4, 2 + i / 4 % ?, NULL)) AS who FROM n)"
                 " INSERT INTO sightings (id, camera, track, person_id, named_id, score, frame, box, start, finish,"
@@ -51,10 +53,8 @@ def fill(folder, sightings, people):
                 " 0.9, 0, '[0,0,40,40]', ?3 + i * ?4, ?3 + i * ?4 + 3, ?5 FROM visits",
                 *(sightings + 1, people - 1, FIRST, GAP, time.time()),
             )
-            database.execute(
-                "INSERT INTO faces (seq, fingerprint, evidence, crop)"
-                " SELECT seq, '', x'80', image FROM sightings, photos WHERE photos.id = 1 AND seq <= 1000"
-            )
+            for seq in range(1, 1001):
+                farface.store.faces.put(seq, portrait.jpeg, Features("", {}, "sface", np.empty(0)))
             database.execute("INSERT INTO audit SELECT NULL, start, 'confirmed', person_id, id FROM sightings")
 
 

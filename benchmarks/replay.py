@@ -73,8 +73,8 @@ def replay(
         store.database.execute("PRAGMA synchronous = OFF")
         with store.database.transaction():
             for person, portrait, templates in enrolled:
-                store.people.add_photo(person, portrait, "replay", templates)
-        return [list(decided(each, "camera", recognizer, Books(store, "replay"))) for each in passes]
+                store.people.add_photo(person, portrait, profile(name).fingerprint, templates)
+        return [list(decided(each, "camera", recognizer, Books(store, profile(name)))) for each in passes]
 
 
 def score(enrolled: Iterable[str], runs: Iterable[tuple[Path, list[Event]]]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t farface:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t farface:0.2.0 .
 FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/farface && /opt/farface/bin/pip install --no-cache-dir /source
@@ -6,8 +6,7 @@ RUN python -m venv /opt/farface && /opt/farface/bin/pip install --no-cache-dir /
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --home-dir /data farface && install -d -o farface -g farface -m 700 /data
 COPY --from=build /opt/farface /opt/farface
-# `forget` rewrites the database through a temporary file, which may be too large for a /tmp in memory.
-ENV PATH=/opt/farface/bin:$PATH FARFACE_DATA=/data/store XDG_CACHE_HOME=/data/cache SQLITE_TMPDIR=/data
+ENV PATH=/opt/farface/bin:$PATH FARFACE_DATA=/data/store XDG_CACHE_HOME=/data/cache
 USER 10001:10001
 VOLUME /data
 ENTRYPOINT ["farface"]

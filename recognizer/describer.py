@@ -120,11 +120,20 @@ class Prior:
             raise InputError(f"{path} is not a usable prior ({error}): delete it or run `farface train`") from error
 
 
+def is_prior(path: Path) -> bool:
+    """Whether it is one of any version of farface."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"header.npy", "hallucinator/dictionary_.npy"} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 class Describer:
     def __init__(self, prior: Prior, models: ModelStore) -> None:
         self.prior = prior
-        self._embedding = SFace(models) if EMBEDDING in prior.weights else None
-        self.has_embedding = self._embedding is not None
+        self.embedding = SFace(models) if EMBEDDING in prior.weights else None
+        self.has_embedding = self.embedding is not None
         self.channels = prior.channels
         self.dimensions = self.channels[-1].slice.stop
 
@@ -143,8 +152,8 @@ class Describer:
             batch = slice(start, start + BATCH)
             faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
             for name, columns, _ in self.channels:
-                if self._embedding and name == EMBEDDING:
-                    rows[batch, columns] = self._embedding.transform(crops[batch])
+                if self.embedding and name == EMBEDDING:
+                    rows[batch, columns] = self.embedding.transform(crops[batch])
                 else:
                     rows[batch, columns] = self.prior.encoders[name].transform(faces)
         return rows

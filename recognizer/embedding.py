@@ -23,8 +23,13 @@ class SFace:
 
     def transform(self, crops: Sequence[Image] | Array) -> Array:
         """Map aligned BGR crops (n, 112, 112, 3) to unit vectors (n, 128)."""
+        vectors = self.raw(crops)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def raw(self, crops: Sequence[Image] | Array) -> Array:
+        """The network's own vectors, which are longer for clearer faces."""
         vectors = np.empty((len(crops), DIMENSIONS), np.float32)
         for vector, crop in zip(vectors, crops, strict=True):  # one by one: a batch is no faster, and changes rounding
             vector[:] = self._network(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB))[0][0]
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors

@@ -47,6 +47,9 @@ class ModelStore:
         self.folder = Path(folder) if folder else platformdirs.user_cache_path("farface") / "models"
         self.device = device
 
+    def has(self, model: ModelFile) -> bool:
+        return (self.folder / model.name).is_file()
+
     def path(self, model: ModelFile) -> Path:
         path = self.folder / model.name
         if not path.is_file():

@@ -59,6 +59,14 @@ def read_photo(source: Path | bytes, enough: int | None = None) -> Image:
         raise InputError(f"{name}: cannot be read ({cause})") from None
 
 
+def as_image(photo: Path | str | bytes | Image, enough: int | None = None) -> Image:
+    if not isinstance(photo, np.ndarray):
+        return read_photo(photo if isinstance(photo, bytes) else Path(photo), enough)
+    if photo.dtype != np.uint8 or photo.ndim < 2 or photo.shape[2:] not in ((), (3,)) or not photo.size:
+        raise InputError(f"expected 8-bit BGR or grey pixels, not {photo.dtype} of shape {photo.shape}")
+    return photo if photo.ndim == 3 else cv2.cvtColor(photo, cv2.COLOR_GRAY2BGR)
+
+
 def _as_bgr(photo: PIL.Image.Image) -> Image:
     if photo.mode.startswith(("I", "F")):  # Pillow would clip deep grey to 255 instead of scaling it
         values = np.asarray(photo, np.float32)
@@ -75,7 +83,7 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}" if isinstance(source, Path) else str(error)) from None
+        raise InputError(f"{source}: {error}" if isinstance(source, Path | str) else str(error)) from None
 
 
 def is_photo(path: Path) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from recognizer.alignment import TEMPLATE, align
 from recognizer.detection.search import resized
 from recognizer.errors import InputError
-from recognizer.faces import Array, Detector, Face, Image
-from recognizer.photos import find_faces, read_photo
+from recognizer.faces import Array, Face, Image
+from recognizer.photos import read_photo
 from recognizer.quality import detail_width
 
 LEAST_WIDTH = 36  # px: a few tiny anchors would make every blurred face match their owner
@@ -18,7 +18,6 @@ WHOLE_FACE = np.s_[24:104, 16:96]  # of an aligned crop
 COARSE_BAND, FINE_BAND = (0.07, 0.12), (0.15, 0.25)  # cycles per px of the crop: a face of 24 px has none of the fine
 LEAST_FINE = 0.25  # fine over coarse amplitude; sharp photos have 0.3 and more, and enlarged thumbnails about 0.2
 KEPT_WIDTH = 128  # px: features never look at a face more finely than this
-BYSTANDER = 0.3  # a face under this share of the widest one's width is background, not a second candidate
 JPEG_QUALITY = 95
 
 
@@ -32,13 +31,8 @@ class Portrait:
         return read_photo(self.jpeg)
 
 
-def portrait_from_photo(detector: Detector, image: Image) -> Portrait:
-    faces = find_faces(detector, image, BYSTANDER)
-    if not faces:
-        raise InputError("no face found")
-    if len(faces) > 1:
-        raise InputError(f"{len(faces)} faces found; crop the photo to one")
-    portrait = _cut_out(image, faces[0])
+def portrait_from_photo(image: Image, face: Face) -> Portrait:
+    portrait = cut_out(image, face)
     if _is_enlarged(_checked_crop(portrait)):
         raise InputError("the face is too blurred to enrol, like an enlarged thumbnail")
     return portrait
@@ -55,7 +49,7 @@ def as_jpeg(image: Image, quality: int = JPEG_QUALITY) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def _cut_out(image: Image, face: Face) -> Portrait:
+def cut_out(image: Image, face: Face) -> Portrait:
     left, top = np.maximum(face.centre - 1.1 * face.width, 0).astype(int).tolist()
     right, bottom = (face.centre + 1.1 * face.width).astype(int).tolist()
     scale = min(KEPT_WIDTH / face.width, 1)

@@ -17,9 +17,11 @@ from recognizer.regional import regional_row
 
 if TYPE_CHECKING:
     from recognizer.describer import Describer
+    from recognizer.enrolment.same_face import SameFace
     from recognizer.identity.prior import IdentityPrior
 
-TEMPLATE_RECIPE = b"1"  # change it when the same photo and prior would give other templates
+TEMPLATE_RECIPE = b"2"  # change it when the same photo and prior would give other templates
+LIKENESS = SHIPPED / "likeness.npz"
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,24 @@ class Profile:
 
         prior = Prior.load(self._prior_path)
         return IdentityPrior(prior.channels, prior.identity)
+
+    @cached_property
+    def same_face(self) -> "SameFace":
+        from recognizer.enrolment.same_face import Bars, SameFace
+
+        return SameFace(self.identity_prior, self.fingerprint, Bars(*self._likeness[self.name].tolist()))
+
+    def humanness(self, crops: Sequence[Image], confidences: Sequence[float]) -> list[float]:
+        """Above 0 for upright human faces. Without an embedding, the detector's confidence is all that there is."""
+        from recognizer.enrolment.human import traits
+
+        embedding = self.describer.embedding
+        return (traits(embedding, crops) @ self._likeness["human"]).tolist() if embedding else list(confidences)
+
+    @cached_property
+    def _likeness(self) -> dict[str, Array]:
+        with np.load(LIKENESS) as arrays:
+            return dict(arrays)
 
     def describe(self, crops: Sequence[Image], widths: Sequence[float] | Array) -> Array:
         return describe(self.describer, crops, widths)

@@ -21,6 +21,7 @@ from stream.threads import usable_cores
 
 MOST_WAITING = 240  # pictures held back, so that a name can be drawn from its track's first frame
 NAMED, UNNAMED = "#2ecc71", "#c8c8c8"
+MARK = "Annotated by farface"
 TICKS = 1000  # time stamps count milliseconds
 FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "Arial Unicode.ttf")  # Pillow's own has Latin letters only
 
@@ -33,6 +34,7 @@ class AnnotatedVideo:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         self._container = av.open(f"file:{self._draft}", "w", format="mp4")
+        self._container.metadata["comment"] = MARK
         self._stream: av.VideoStream | None = None
         self._waiting: deque[Picture] = deque()
         self._names: dict[int, str | None] = {}
@@ -89,17 +91,28 @@ class AnnotatedVideo:
                 )
 
 
+def is_annotated(path: Path) -> bool:
+    try:
+        with av.open(f"file:{path}", format="mp4", metadata_errors="ignore") as container:
+            return container.metadata.get("comment") == MARK
+    except av.FFmpegError:
+        return False
+
+
+def video_paths(path: Path | None, cameras: list[str]) -> dict[str, Path]:
+    """One for each camera: `path` itself, or with several, OUT-1-door.mp4 and so on."""
+    if path is None or len(cameras) == 1:
+        return {cameras[0]: path} if path else {}
+    labels = (re.sub(r"[^\w.-]+", "_", camera)[:50] for camera in cameras)
+    paths = (path.with_stem(f"{path.stem}-{number}-{label}") for number, label in enumerate(labels, 1))
+    return dict(zip(cameras, paths, strict=True))
+
+
 @contextmanager
 def open_videos(path: Path | None, cameras: list[str]) -> Iterator[dict[str, AnnotatedVideo]]:
-    """One video for each camera: `path` itself, or with several, OUT-1-door.mp4 and so on."""
     with ExitStack() as stack:
-        videos = {}
-        for number, camera in enumerate(cameras if path else [], 1):
-            assert path is not None
-            label = re.sub(r"[^\w.-]+", "_", camera)[:50]
-            target = path if len(cameras) == 1 else path.with_stem(f"{path.stem}-{number}-{label}")
-            videos[camera] = stack.enter_context(closing(AnnotatedVideo(target)))
-        yield videos
+        targets = video_paths(path, cameras).items()
+        yield {camera: stack.enter_context(closing(AnnotatedVideo(target))) for camera, target in targets}
 
 
 @cache

@@ -1,48 +1,60 @@
 """The Python API. The command line and the web console are thin layers over it."""
 
+import dataclasses
+import logging
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from recognizer.enrolment.lookalikes import same_faces
 from recognizer.errors import InputError
 from recognizer.faces import Image
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.records import Summary
 from recognizer.identity.stills import Match, identify_faces
-from recognizer.identity.templates import copies_for, templates
-from recognizer.lookalikes import same_faces
-from recognizer.photos import files_below, files_by_person, is_photo, naming, read_photo
-from recognizer.portraits import portrait_from_crop
+from recognizer.photos import as_image, naming, read_photo
 from recognizer.profiles import Profile
 from stream.config import Camera, Settings, load_settings
-from stream.enrolment import Prepared, in_batches, prepare
 from stream.events import Event
 from stream.pipeline.books import Books
 from stream.pipeline.inline import decided, described
 from stream.pipeline.recognizing import Recognizer
-from stream.refresh import bring_up_to_date
 from stream.sources.feeds import resolve
 from stream.spotting.areas import Areas
 from stream.storage import Store
-from stream.storage.people import Person, clean_name
-from stream.storage.retention import expiring
+from stream.storage.names import clean_name
+from stream.storage.people import Person
+from stream.tasks.earlier import name_earlier
+from stream.tasks.enrol import Enroller, Enrolment, Offer, offers_of_many, offers_of_one
+from stream.tasks.export import export
+from stream.tasks.find import Found, Search, SearchResult, searching_profile
+from stream.tasks.portraits import ENOUGH_PIXELS, Crop
+from stream.tasks.refresh import refresh_evidence, refresh_templates
+from stream.tasks.threads import Progress
+from stream.tasks.upkeep import following, tidying
 
-__all__ = ["Enrolment", "Event", "Farface", "InputError", "Match", "Person", "Progress", "Summary"]
+__all__ = [
+    "Enrolment",
+    "Event",
+    "Farface",
+    "Found",
+    "InputError",
+    "Match",
+    "Person",
+    "Progress",
+    "SearchResult",
+    "Summary",
+]
 
-Progress = Callable[[int, int], None]
-"""Called with the work done and the work in all."""
+MOST_REASONS = 3  # in the one line of an error
 
+Photo = Path | str | bytes | Image
 
-@dataclass
-class Enrolment:
-    added: dict[str, int] = field(default_factory=dict)  # new photos, by name
-    duplicates: int = 0  # photos that were enrolled already
-    refused: list[str] = field(default_factory=list)  # each names a file and the reason
+log = logging.getLogger(__name__)
 
 
 class Farface:
@@ -67,48 +79,51 @@ class Farface:
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.settings.data)
+        return Store(self.settings.data).tidy(self.settings.retention)
 
-    def enroll(self, name: str, *sources: Path | str | bytes, progress: Progress | None = None) -> Enrolment:
-        """Add photos, clips and folders of one person.
+    def enroll(
+        self, name: str, *sources: Path | str | bytes, insist: bool = False, progress: Progress | None = None
+    ) -> Enrolment:
+        """Add photos, clips and folders of one person. With `insist`, also those that seem to show someone else.
 
         If a photo or clip is refused, nothing is added. Bad files in a folder are reported, and the rest enrolled.
         """
-        name = clean_name(name)
+        name, result = clean_name(name), Enrolment()
         if not sources:
             raise InputError("name at least one photo or clip")
-        self.profile.fetch_models()
-        items = [Path(source) if isinstance(source, str) else source for source in sources]
-        folders = {item: files_below(item) for item in items if isinstance(item, Path) and item.is_dir()}
-        result = Enrolment(refused=[f"{folder}: holds no photos" for folder in folders if not folders[folder]])
-        if named := [item for item in items if item not in folders]:
-            batches = in_batches(self.profile, partial(prepare, copies=copies_for(len(named))), named)
-            self._add(name, [one for batch in batches for _, found in batch for one in found], result)
-        return self._add_files([(name, file) for files in folders.values() for file in files], result, progress)
+        offers = offers_of_one(name, [Path(each) if isinstance(each, str) else each for each in sources], result)
+        return self.enroll_offers(offers, result, insist, progress)
 
-    def enroll_folder(self, folder: Path | str, progress: Progress | None = None) -> Enrolment:
+    def enroll_folder(self, folder: Path | str, progress: Progress | None = None, *, insist: bool = False) -> Enrolment:
         """Enrol each sub-folder as the person it is named for. Bad files are reported, and the rest enrolled."""
-        folder = Path(folder)
-        people = files_by_person(folder)
-        files = [(name, file) for name, theirs in people.items() for file in theirs]
-        if not files:
-            raise InputError(f"{folder}: holds no sub-folders with photos; for one person's photos, give --name")
-        self.profile.fetch_models()
-        loose = [path for path in sorted(folder.iterdir()) if is_photo(path)]
-        refused = [f"{path}: is in no person's sub-folder" for path in loose]
-        refused += [f"{folder / name}: holds no photos" for name in people if not people[name]]
-        return self._add_files(files, Enrolment(refused=refused), progress)
+        result = Enrolment()
+        return self.enroll_offers(offers_of_many(Path(folder), result), result, insist, progress)
 
-    def enroll_sighting(self, name: str, sighting_id: str) -> Enrolment:
+    def enroll_sighting(self, name: str, sighting_id: str, *, insist: bool = False) -> Enrolment:
         """Enrol the best shot of a sighting, if it is good enough, and file the sighting under that name."""
-        name = clean_name(name)
-        crop, width = self.store.sightings.best_shot(sighting_id)
-        portrait = portrait_from_crop(read_photo(crop), width)
-        found = [(portrait, templates(self.profile, portrait))]
-        with self.store.database.transaction():
-            result = self._add(name, found, Enrolment())
-            self.store.sightings.review(sighting_id, self.store.people.id_of(name))
-        return result
+        name, result = clean_name(name), Enrolment()
+        crop, width = self.store.faces.best_shot(sighting_id)
+        offer = Offer(name, Crop(read_photo(crop), width), "this shot", required=True)
+        self.profile.fetch_models()
+        Enroller(self.store, self.profile, result, insist).enrol([offer])
+        self.store.sightings.review(sighting_id, self.store.people.id_of(name))
+        return self._with_findings(result)
+
+    def enroll_offers(
+        self, offers: Sequence[Offer], result: Enrolment, insist: bool = False, progress: Progress | None = None
+    ) -> Enrolment:
+        self.profile.fetch_models()
+        Enroller(self.store, self.profile, result, insist).enrol(offers, progress)
+        if not result.added and not result.duplicates:
+            raise InputError(f"nobody could be enrolled: {'; '.join(result.refused[-MOST_REASONS:])}")
+        return self._with_findings(result)
+
+    def name_earlier(self, name: str) -> int:
+        """Name someone's unnamed sightings, where the recognizer would now. Return how many."""
+        person_id = self.store.people.id_of(name)
+        self.prepare()
+        found = [each for _, each in self._unnamed_sightings([person_id])]
+        return name_earlier(self.store, self.profile, self.settings, person_id, found)
 
     def people(self) -> list[Person]:
         return self.store.people.all()
@@ -119,23 +134,59 @@ class Farface:
         Only the neural profile can tell.
         """
         known, wanted = self.store.people.names(), [self.store.people.id_of(name) for name in names]
+        if self.profile.name != "neural":
+            return []
+        refresh_templates(self.store, self.profile)
         owners, rows = self.store.people.templates(self.profile.fingerprint)
-        pairs = same_faces(self.profile.identity_prior, owners, rows, wanted or list(known))
-        return [(known[one], known[other]) for one, other in pairs]
+        pairs = same_faces(self.profile.same_face, owners, rows, wanted or list(known))
+        return [(known[one], known[other]) for one, other in pairs if one in known and other in known]
 
-    def forget(self, name: str) -> None:
-        """Erase a person's photos, templates and sightings, and what was learnt from them."""
-        self.store.people.forget(self.store.people.id_of(name))
+    def merge(self, name: str, into: str) -> None:
+        """Make two enrolled people one, who has the photos and sightings of both, and the second's name."""
+        self.store.people.merge(self.store.people.id_of(name), self.store.people.id_of(into))
+
+    def find(
+        self, photo: Photo | None = None, *, person: str | None = None, progress: Progress | None = None
+    ) -> SearchResult:
+        """The stored sightings of the face in a photo, or of an enrolled person. The history records the search."""
+        if photo is not None and person is None:
+            image = as_image(photo, ENOUGH_PIXELS)
+            with naming(photo):
+                result = self._search(progress).for_photo(image, self.settings.false_name_rate)
+        elif person is not None and photo is None:
+            result = self._search(progress).for_person(self.store.people.id_of(person))
+        else:
+            raise InputError("give either a photo or the name of an enrolled person (--person)")
+        whom = self.store.people.named(result.person) if result.person else None
+        self.store.database.note("searched", whom.id if whom else None, str(len(result.sightings)))
+        return result
+
+    def export(self, result: SearchResult, folder: Path | str) -> None:
+        """Write what `find` gave, with the pictures, into a new or empty folder."""
+        export(self.store, result, Path(folder))
+
+    def forget(self, name: str, progress: Progress | None = None) -> None:
+        """Erase a person's photos, templates and sightings, every stored face of theirs, and what was learnt."""
+        person_id = self.store.people.id_of(name)
         self._matching = None
+        self.store.erase.person(
+            person_id, [found.entry.place[1] for _, found in self._search(progress).alike([person_id])]
+        )
 
-    def identify(self, photo: Path | str | bytes | Image) -> list[Match]:
+    def forget_found(self, result: SearchResult) -> int:
+        """Erase the sightings that `find` gave for someone who is not enrolled. Return how many."""
+        if result.person is not None:
+            raise InputError(f"this is {result.person}, who is enrolled: forget them by name")
+        return self.store.erase.sightings(found.event.id for found in result.sightings)
+
+    def identify(self, photo: Photo) -> list[Match]:
         """Name the faces in a photo, widest first. An array is taken as 8-bit BGR, as OpenCV gives it, or grey."""
-        photo = Path(photo) if isinstance(photo, str) else photo
-        image = read_photo(photo) if isinstance(photo, Path | bytes) else photo
-        if self._matching is None or self._matching[0] != self.store.database.revision:
+        image = as_image(photo)
+        while self._matching is None or self._matching[0] != self.store.database.revision:
             self.prepare()
-            revision = self.store.database.revision
-            gallery = Gallery(self.profile.identity_prior, *self.store.people.templates(self.profile.fingerprint))
+            revision, fingerprint = self.store.database.revision, self.profile.fingerprint
+            enrolled = self.store.people.templates(fingerprint)
+            gallery = Gallery(self.profile.identity_prior, *enrolled, self.store.cameras.denials(fingerprint))
             self._matching = (
                 revision,
                 self.store.people.names(),
@@ -148,15 +199,17 @@ class Farface:
         self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
     ) -> Iterator[Event]:
         """Yield the events of a video, folder or camera, and store its sightings, all in this process."""
-        with tempfile.TemporaryDirectory(prefix="farface-") as scratch, expiring(self.settings):
-            feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch))
-            self.prepare()
-            books = Books(self.store, self.profile.fingerprint)
+        with tempfile.TemporaryDirectory(prefix="farface-") as scratch, tidying(self.settings):
+            feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch), self.store.addresses)
+            self.prepare_cameras([feed.camera for feed, _ in feeds])
+            books = Books(self.store, self.profile)
             recognizer = Recognizer(self.profile.identity_prior, self.settings.false_name_rate, self.settings.adapt)
-            for feed, configured in feeds:
-                drawn = books.areas(feed.camera, configured)
-                findings = described(feed, Areas(drawn.zones, drawn.masks), self.profile, stop or threading.Event())
-                yield from decided(findings, feed.camera, recognizer, books)
+            with following(self.settings, dataclasses.replace(self.profile)):
+                for feed, configured in feeds:
+                    drawn = books.areas(feed.camera, configured)
+                    areas, pin = Areas(drawn.zones, drawn.masks), self.store.addresses.set_pin
+                    findings = described(feed, areas, self.profile, stop or threading.Event(), pin)
+                    yield from decided(findings, feed.camera, recognizer, books)
 
     def cameras(self) -> dict[str, Summary]:
         """What each camera has learnt."""
@@ -167,12 +220,19 @@ class Farface:
             raise InputError(f"no camera named {camera} has learnt anything")
         self.store.cameras.reset(camera)
 
-    def prepare(self, progress: Progress | None = None, may_be_empty: bool = False) -> None:
+    def prepare(self, progress: Progress | None = None) -> None:
         """Fetch the models, and compute again whatever was stored under another profile or prior."""
-        if not may_be_empty and not self.store.people.names():
+        if not self.store.people.names():
             raise InputError(f"nobody is enrolled in {self.settings.data}: run `farface enroll` first")
+        self.prepare_cameras([], progress)
+
+    def prepare_cameras(self, cameras: Sequence[str], progress: Progress | None = None) -> None:
         self.profile.fetch_models()
-        bring_up_to_date(self.store, self.profile, progress)
+        if not self.store.people.names():
+            log.warning("nobody is enrolled in %s, so no face will get a name", self.settings.data)
+        refresh_templates(self.store, self.profile, progress)
+        stale = self.store.faces.with_other_evidence(self.profile.fingerprint, cameras)
+        refresh_evidence(self.store, self.profile, stale)
 
     def close(self) -> None:
         if store := self.__dict__.pop("store", None):
@@ -184,38 +244,16 @@ class Farface:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _add_files(self, files: list[tuple[str, Path]], result: Enrolment, progress: Progress | None) -> Enrolment:
-        """Add each file under its name, or note why not. Raise only if the whole enrolment came to nothing."""
-        done = 0
-        for batch in in_batches(self.profile, partial(_prepare_or_refuse, copies=copies_for(len(files))), files):
-            with self.store.database.transaction():
-                for (name, file), found in batch:
-                    try:
-                        if isinstance(found, InputError):
-                            result.refused.append(str(found))
-                        else:
-                            self._add(clean_name(name), found, result)
-                    except InputError as error:
-                        result.refused.append(f"{file}: {error}")
-            done += len(batch)
-            if progress:
-                progress(done, len(files))
-        if not result.added and not result.duplicates:
-            raise InputError(f"nobody could be enrolled: {result.refused[-1]}")
+    def _search(self, progress: Progress | None = None) -> Search:
+        return Search(self.store, searching_profile(self.store, self.settings, self.profile), progress)
+
+    def _unnamed_sightings(self, people: list[int]) -> Iterator[tuple[int, Found]]:
+        return (pair for pair in self._search().alike(people) if not (pair[1].entry.person_id or pair[1].entry.review))
+
+    def _with_findings(self, result: Enrolment) -> Enrolment:
+        if result.added:
+            names = {self.store.people.id_of(name): name for name in result.added}
+            result.lookalikes = self.lookalikes(*result.added)
+            for person_id, found in self._unnamed_sightings(list(names)):
+                result.earlier.setdefault(names[person_id], []).append(found.event.id)
         return result
-
-    def _add(self, name: str, found: list[Prepared], result: Enrolment) -> Enrolment:
-        with self.store.database.transaction():
-            for portrait, rows in found:
-                if self.store.people.add_photo(name, portrait, self.profile.fingerprint, rows):
-                    result.added[name] = result.added.get(name, 0) + 1
-                else:
-                    result.duplicates += 1
-        return result
-
-
-def _prepare_or_refuse(profile: Profile, item: tuple[str, Path], copies: int) -> list[Prepared] | InputError:
-    try:
-        return prepare(profile, item[1], copies)
-    except InputError as error:
-        return error

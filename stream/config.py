@@ -14,17 +14,13 @@ import platformdirs
 from msgspec import Meta, field
 
 from recognizer.errors import InputError
+from stream.addresses import is_live
 
 if TYPE_CHECKING:
     from recognizer.profiles import Profile
 
 MOST_CONFIG_BYTES = 1_000_000
 LONGEST_CAMERA_NAME = 200
-# A typed password may hold any character, so the login reaches to the last @, unless a host and a path come first.
-ADDRESS = re.compile(
-    r"(?P<scheme>\w+)://(?:(?![\w.-]+/|[\d.]+:\d+/|[\w.-]+:(?:80|443|554|8080|8554)/)(?P<login>.*)@)?(?P<place>.*)",
-    re.DOTALL,
-)
 
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Polygon = Annotated[list[tuple[Fraction, Fraction]], Meta(min_length=3, max_length=100)]
@@ -48,6 +44,10 @@ class Camera(Section, kw_only=True):
     fps: Annotated[float, Meta(gt=0, le=1000)] = 30  # of a folder of frames, which states none
     zones: list[Polygon] = []
     masks: list[Polygon] = []
+
+    def __post_init__(self) -> None:
+        if is_live(self.source.strip()):
+            self.source = self.source.strip()
 
 
 class Workers(Section, kw_only=True):
@@ -125,7 +125,7 @@ class Settings(Section, kw_only=True):
     adapt: bool = True
     cameras: dict[str, Camera] = {}
     workers: Workers = field(default_factory=Workers)
-    retention: Retention = field(default_factory=Retention)
+    retention: Retention | None = None  # without it, the limits that the data folder was last given
     mqtt: Mqtt | None = None
     webhooks: list[Webhook] = []
     console: Console = field(default_factory=Console)
@@ -169,16 +169,6 @@ def load_settings(config: Path | str | None = None, **overrides: object) -> Sett
     return settings
 
 
-def is_live(source: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9]+://|/dev/(video|v4l/)", source))
-
-
-def without_login(source: str) -> str:
-    """An address that is safe to show: no user, password or query, since some cameras take the password there."""
-    address = ADDRESS.fullmatch(source)
-    return f"{address['scheme']}://{re.split('[/?;]', address['place'])[0]}" if address else source
-
-
 def secret(value: str | None, variable: str | None) -> str | None:
     """A password or key, given either in place or as the name of an environment variable."""
     if variable is None:
@@ -212,6 +202,8 @@ def _read_table(path: Path) -> dict[str, Any]:
         hint = "; put text with backslashes in 'single quotes'" if re.search(r"hex value|'\\'", str(error)) else ""
         hint += "; the file holds no-break spaces, as text copied from the web may" if "\xa0" in text else ""
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
+    except ValueError:  # Python refuses to convert it
+        raise InputError(f"{path}: holds a number with thousands of digits") from None
 
 
 def _refuse_unknown_keys(value: object, kind: msgspec.inspect.Type, where: str) -> None:

@@ -1,5 +1,6 @@
 """Checks of everything that a run needs, each with what to do if it fails."""
 
+import itertools
 import os
 import re
 import shutil
@@ -16,7 +17,8 @@ from typing import Literal
 
 from recognizer.errors import InputError
 from recognizer.faces import Detector
-from stream.config import Camera, Mqtt, Settings, Webhook, without_login
+from stream.addresses import without_login
+from stream.config import Camera, Mqtt, Settings, Webhook
 from stream.outputs.broker import Broker
 from stream.outputs.delivery import Undelivered
 from stream.outputs.home_assistant import Topics
@@ -26,11 +28,13 @@ from stream.sources.feeds import read_feed, resolve
 from stream.sources.frames import Feed, Frame, Health
 from stream.spotting.areas import Areas
 from stream.spotting.spotter import Spotter
-from stream.storage import Store
+from stream.storage import Store, clock
+from stream.storage.damage import damage
 from stream.storage.database import FILE, LOW_DISK_BYTES
 
 RELIABLE_WIDTH = 16  # px: below this, names become rare
 FIRST_FRAME_SECONDS = 20  # to connect and wait for a key frame
+MOST_LISTED = 20  # damaged values in the database
 MOST_DAMAGED = 0.05  # of frames; joining a stream between key frames costs a few
 
 
@@ -49,7 +53,7 @@ def examine(settings: Settings, cameras: Sequence[tuple[str | None, Camera]], se
         yield Finding("ok", "models", f"the {settings.profile} profile loads")
     except InputError as error:
         yield Finding("FIX", "models", str(error))
-    checks = [("storage", partial(_storage, settings.data))]
+    checks = [("storage", partial(_storage, settings))]
     if settings.mqtt:
         checks.append(("mqtt", partial(_broker, settings.mqtt)))
     checks += [(f"webhook {n}", partial(_webhook, hook, n)) for n, hook in enumerate(settings.webhooks, 1)]
@@ -73,12 +77,16 @@ def _load_models(settings: Settings) -> Detector:
     return profile.detector
 
 
-def _storage(data: Path, subject: str) -> Iterator[Finding]:
-    people = 0
+def _storage(settings: Settings, subject: str) -> Iterator[Finding]:
+    data, people, faults = settings.data, 0, []
     if (data / FILE).exists():
         with Store(data) as store:
             store.database.check()
-            people = len(store.people.names())
+            people = len(store.tidy(settings.retention).people.names())
+            faults = list(itertools.islice(damage(store.database), MOST_LISTED))
+            if (reading := clock.read(store.database)).doubted is not None:
+                faults.append(reading.warning)
+        yield from (Finding("FIX", subject, fault) for fault in faults)
         if (data / FILE).stat().st_mode & 0o077 and data.stat().st_mode & 0o011:
             yield Finding("FIX", subject, f"other users can read the faces: run `chmod 600 {data / FILE}*`")
     place = next(folder for folder in (data, *data.parents) if folder.exists())
@@ -88,7 +96,8 @@ def _storage(data: Path, subject: str) -> Iterator[Finding]:
         yield Finding("FIX", subject, f"only {free / 1e6:.0f} MB are free: make room, or lower retention.megabytes")
     if not people:
         raise InputError(f"nobody is enrolled in {data}: run `farface enroll`")
-    yield Finding("ok", subject, f"{data} is sound, with {people} enrolled and {free / 1e9:.1f} GB free")
+    if not faults:
+        yield Finding("ok", subject, f"{data} is sound, with {people} enrolled and {free / 1e9:.1f} GB free")
 
 
 def _broker(settings: Mqtt, subject: str) -> Iterator[Finding]:
@@ -116,22 +125,27 @@ def _webhook(settings: Webhook, number: int, subject: str) -> Iterator[Finding]:
 def _source(
     settings: Settings, name: str | None, camera: Camera, detector: Detector | None, seconds: float, _: str
 ) -> Iterator[Finding]:
-    with tempfile.TemporaryDirectory(prefix="farface-") as scratch:
-        for feed, _camera in resolve([(name, camera)], Path(scratch)):
-            spotter = Spotter(detector, _areas(settings.data, feed.camera, camera)) if detector else None
-            yield from _camera_findings(feed, spotter, seconds)
+    with tempfile.TemporaryDirectory(prefix="farface-") as scratch, _store(settings.data, Path(scratch)) as store:
+        for feed, _camera in resolve([(name, camera)], Path(scratch), store.addresses):
+            areas = Areas(*(store.cameras.areas(feed.camera) or (camera.zones, camera.masks)))
+            health = Health()
+            try:
+                yield from _camera_findings(feed, health, Spotter(detector, areas) if detector else None, seconds)
+            finally:
+                if health.pin:
+                    store.addresses.set_pin(feed.host, health.pin)
 
 
-def _areas(data: Path, name: str, camera: Camera) -> Areas:
-    drawn = None
-    if (data / FILE).exists():
-        with suppress(InputError, sqlite3.Error), Store(data) as store:  # the storage check has reported it
-            drawn = store.cameras.areas(name)
-    return Areas(*(drawn or (camera.zones, camera.masks)))
+def _store(data: Path, scratch: Path) -> Store:
+    """The user's store, or an empty one if that is missing or unusable, which the storage check has reported."""
+    with suppress(InputError, sqlite3.Error):
+        if (data / FILE).exists():
+            return Store(data)
+    return Store(scratch / "data")
 
 
-def _camera_findings(feed: Feed, spotter: Spotter | None, seconds: float) -> Iterator[Finding]:
-    health, size = Health(), None
+def _camera_findings(feed: Feed, health: Health, spotter: Spotter | None, seconds: float) -> Iterator[Finding]:
+    size = None
     widest: dict[int, int] = {}  # by track
     for frame in _first_frames(feed, health, seconds):
         size = size or frame.pixels.bgr().shape[1::-1]
@@ -168,6 +182,8 @@ def _first_frames(feed: Feed, health: Health, seconds: float) -> Iterator[Frame]
 
 
 def _advice(problem: str) -> str:
+    if "certificate" in problem:
+        return "if you did not, someone may be posing as the camera"
     if re.search("401|403|auth|forbidden", problem, re.IGNORECASE):
         return "check the username and the password"
     if re.search("404|400|not found", problem, re.IGNORECASE):

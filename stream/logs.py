@@ -1,12 +1,20 @@
 """Logs on standard error, as text or JSON lines, and keeping camera passwords out of sight."""
 
 import logging
+import os
+import queue
 import sys
+import threading
+from contextlib import suppress
 
 import msgspec
 
-from stream.config import Monitoring, is_live, without_login
+from stream.addresses import without_login
+from stream.config import Monitoring
 from stream.events import timestamp
+
+MOST_WAITING = 10_000  # lines
+PARTING_SECONDS = 1
 
 
 class JsonFormatter(logging.Formatter):
@@ -15,8 +23,33 @@ class JsonFormatter(logging.Formatter):
         return msgspec.json.encode(fields | {"message": super().format(record)}).decode()
 
 
+class Unblocking(logging.Handler):
+    """Writes on a thread of its own, so that a stalled reader of the log holds up no camera."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: queue.Queue[str | None] = queue.Queue(MOST_WAITING)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(queue.Full):
+            self._lines.put_nowait(self.format(record) + "\n")
+
+    def close(self) -> None:
+        with suppress(queue.Full):
+            self._lines.put_nowait(None)
+        self._thread.join(PARTING_SECONDS)
+        super().close()
+
+    def _run(self) -> None:
+        for line in iter(self._lines.get, None):
+            with suppress(OSError):
+                os.write(2, line.encode(errors="replace"))
+
+
 def configure_logs(settings: Monitoring) -> None:
-    handler = logging.StreamHandler()
+    handler = Unblocking()
     text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(JsonFormatter() if settings.log_format == "json" else text)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
@@ -25,7 +58,7 @@ def configure_logs(settings: Monitoring) -> None:
 
 def hide_logins() -> None:
     """Rewrite this process's command line if it holds a camera's address, which any user could read with ps."""
-    if any(map(is_live, sys.argv)):
+    if (shown := [without_login(word) for word in sys.argv]) != sys.argv:
         import setproctitle
 
-        setproctitle.setproctitle(" ".join(without_login(word) if is_live(word) else word for word in sys.argv))
+        setproctitle.setproctitle(" ".join(shown))

@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 from stream.config import Settings
 from stream.monitor import Monitor
 from stream.outputs.delivery import Output, delivering
-from stream.storage.retention import expiring
+from stream.tasks.upkeep import tidying
 
 
 @contextmanager
 def start_services(settings: Settings, monitor: Monitor) -> Iterator[None]:
     with ExitStack() as stack:
-        stack.enter_context(expiring(settings))
+        stack.enter_context(tidying(settings))
         couriers = stack.enter_context(delivering(_outputs(settings, monitor), settings.data, monitor))
         if settings.monitoring.port:
             from stream.outputs.metrics import serving_metrics

@@ -23,7 +23,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if not config.getoption("--last-skipped"):
+    if hasattr(config, "cache") and not config.getoption("--last-skipped"):
         config.cache.set("farface/skipped", [report.nodeid for report in terminalreporter.stats.get("skipped", [])])
 
 

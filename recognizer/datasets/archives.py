@@ -15,6 +15,14 @@ MAX_NESTING = 4  # archives within archives: ChokePoint uses up to three
 MAX_FILE_BYTES = 64 << 20  # one file is held in memory, and no frame or annotation comes near this
 MAX_ARCHIVE_BYTES = 64 << 30  # unpacked, per archive on disk: several times the whole of ChokePoint
 MAX_MEMBERS = 1_000_000  # per archive on disk: nine hours of frames at 30 a second
+MAX_HEADER_BYTES = 256 << 10
+HEADERS = (
+    tarfile.GNUTYPE_LONGNAME,
+    tarfile.GNUTYPE_LONGLINK,
+    tarfile.XHDTYPE,
+    tarfile.XGLTYPE,
+    tarfile.SOLARIS_XHDTYPE,
+)
 
 Wanted = Callable[[PurePosixPath], bool]
 
@@ -43,7 +51,7 @@ def walk(path: Path, wanted: Wanted = lambda _: True) -> Iterator[tuple[PurePosi
                     yield from _Archive(file, wanted).members(stream, name, depth=1)
                 else:
                     yield name, _read(stream, file.stat().st_size, file)
-        except (OSError, EOFError, tarfile.TarError, lzma.LZMAError, zlib.error) as error:
+        except (OSError, EOFError, RecursionError, tarfile.TarError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"{file} is damaged or unreadable: {str(error).splitlines()[0]}") from error
 
 
@@ -65,6 +73,13 @@ def _read(stream: IO[bytes], size: int, name: object) -> bytes:
     return stream.read()
 
 
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:  # which tarfile leaves to subclasses
+        if self.type in HEADERS and self.size > MAX_HEADER_BYTES:  # it would read all of it into memory
+            raise tarfile.ReadError(f"a name or header is larger than the limit of {MAX_HEADER_BYTES >> 10} kB")
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
+
+
 class _Archive:
     """One archive on disk, with the limits that it shares with all the archives inside it."""
 
@@ -75,7 +90,7 @@ class _Archive:
     def members(self, stream: IO[bytes], prefix: PurePosixPath, depth: int) -> Iterator[tuple[PurePosixPath, bytes]]:
         if depth > MAX_NESTING:
             raise InputError(f"{self.file} nests archives more than {MAX_NESTING} deep")
-        with tarfile.open(fileobj=stream, mode="r|*") as archive:
+        with tarfile.open(fileobj=stream, mode="r|*", tarinfo=_Member) as archive:
             for member in archive:
                 self._charge(member)
                 name = prefix / member.name.lstrip("/")

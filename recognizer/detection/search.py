@@ -45,7 +45,8 @@ def resized(image: Image, scale: float) -> Image:
         image, scale = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), scale * 2
     if scale == 1:
         return image
-    return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
+    across, down = (max(scale, 1 / side) for side in image.shape[1::-1])  # a sliver keeps one pixel
+    return cv2.resize(image, None, fx=across, fy=down, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
 
 
 def look_closely(detector: Detector, image: Image, expected: Face) -> list[Face]:

@@ -11,6 +11,7 @@ from recognizer.evaluation.summary import FALSE_NAME_RATE, Summary
 
 COUNTS = ("people", "probes", "strangers")
 RATES = {"rank1": "rank-1", "equal_error_rate": "equal error", "named": f"named at {FALSE_NAME_RATE:.0%} false"}
+FILES = ("index.html", "plots.png", "summary.json")
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>farface evaluation</title>
 <h1>farface evaluation</h1><pre>{table}</pre>
 <img src="plots.png" alt="CMC, ROC, KL divergence against blur, and channel weights" style="max-width: 100%">
@@ -42,6 +43,10 @@ def prepare_report(folder: Path) -> None:
     """Fail now, not after minutes of scoring, if the report cannot be written."""
     if not find_spec("matplotlib"):
         raise InputError("reports need matplotlib: add farface's `report` extra (pip install '.[report]')")
+    page = folder / "index.html"
+    is_earlier_report = page.is_file() and page.read_bytes().startswith(PAGE.partition("\n")[0].encode())
+    if not is_earlier_report and (taken := [name for name in FILES if (folder / name).exists()]):
+        raise InputError(f"{folder / taken[0]}: exists and is not part of a report; choose another folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -55,9 +60,9 @@ def write_report(summary: Summary, folder: Path) -> None:
 
     figure = Figure(figsize=(11, 8), layout="constrained")
     _plot(summary, *figure.subplots(2, 2).ravel())
+    (folder / "index.html").write_text(PAGE.format(table=html.escape(table(summary))), encoding="utf-8")
     figure.savefig(folder / "plots.png", dpi=110)
     (folder / "summary.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
-    (folder / "index.html").write_text(PAGE.format(table=html.escape(table(summary))), encoding="utf-8")
 
 
 def _plot(summary: Summary, cmc: Any, roc: Any, blur: Any, weights: Any) -> None:

@@ -51,6 +51,10 @@ class CameraRecognizer:
         margin = calibration.EARLY_MARGIN if early and len(shots.rows) < SETTLED_SHOTS else 0
         return self._decide(*summarise(shots, self._gallery.prior), rivals, margin, companions=companions)[0]
 
+    def judge_again(self, key: str, visit: Visit) -> Verdict:
+        """Decide on a stored visit, which may be in the memory itself."""
+        return self._decide(visit, 0, {}, companions=[key])[0]
+
     def conclude(
         self, key: str, shots: Shots, announced: int | None, rivals: Mapping[int, float], companions: Sequence[str]
     ) -> tuple[Verdict, dict[str, Array], Lesson | None]:

@@ -71,7 +71,7 @@ def compare(
     if revisiting:  # where another face has matched a person better, this one is likelier a look-alike
         scores -= np.maximum(((1 - same)[:, None] * earlier_z).max(0) - scores, 0)
 
-    reviews = Reviews(memory.reviewed, matcher, probe, gallery.ids[people], prior)
+    reviews = Reviews([*memory.reviewed, *memory.denials], matcher, probe, gallery.ids[people], prior)
     by_users = reviews.z_scores()
     by_vote = matcher.vote(matcher.cosines(pooled, templates))[0]
     voted = int(by_users.argmax() if by_users.max() > scores.max() else by_vote)

@@ -1,9 +1,12 @@
 """The enrolled people, ready to be matched with small faces and with large ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from recognizer.faces import Array
 from recognizer.identity.prior import IdentityPrior
+from recognizer.identity.records import Remembered
 from recognizer.linalg import group_means
 from recognizer.matcher import Matcher
 
@@ -12,9 +15,14 @@ OPEN_TURN = 0.1  # the probes may all be strangers, and turning the gallery far 
 
 
 class Gallery:
-    def __init__(self, prior: IdentityPrior, people: Array, templates: Array) -> None:
-        """`templates` is (photos, 2, d), sharp and filmed, and `people` holds the id of each photo's person."""
-        self.prior = prior
+    def __init__(
+        self, prior: IdentityPrior, people: Array, templates: Array, denials: Sequence[Remembered] = ()
+    ) -> None:
+        """`templates` is (photos, 2, d), sharp and filmed, and `people` holds the id of each photo's person.
+
+        `denials` are visits, on any camera, from which a user has taken a name.
+        """
+        self.prior, self.denials = prior, denials
         self.ids, self._owners = np.unique(people, return_inverse=True)
         self._templates = templates
         self._matchers: dict[bool, Matcher] = {}

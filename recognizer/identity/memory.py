@@ -58,6 +58,7 @@ class Memory:
         self._gallery = gallery
         past = [Past(r.key, Visit.from_arrays(r.evidence), r.person, r.not_person) for r in remembered]
         self.reviewed = [each for each in past if each.reviewed][-MOST_REVIEWS:]
+        self.denials = [Past(r.key, Visit.from_arrays(r.evidence), None, r.not_person) for r in gallery.denials]
         self._past = past if adapt and gallery.prior.stages.kda else []
         self._spaces: dict[tuple[bool, bool], Space] = {}
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.alignment import align
-from recognizer.errors import InputError
 from recognizer.faces import Image
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.records import Shots
@@ -26,8 +25,6 @@ class Match:
 def identify_faces(
     profile: Profile, recognizer: CameraRecognizer, names: Mapping[int, str], image: Image
 ) -> list[Match]:
-    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
-        raise InputError(f"expected 8-bit BGR or grey pixels, not {image.dtype} of shape {image.shape}")
     faces = find_faces(profile.detector, image)
     tracks = [as_track(profile, align(image, face.landmarks), face.width) for face in faces]
     verdicts = [recognizer.judge(track, {}) for track in tracks]

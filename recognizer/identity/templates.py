@@ -9,17 +9,10 @@ from recognizer.portraits import Portrait
 from recognizer.profiles import Profile
 
 FILMED_WIDTHS = (15, 28)  # px
-MOST_COPIES = 48  # filmed copies of a photo; more change little
-FEWEST_COPIES = 4
-COPIES_AT_ONCE = 1500  # a large batch of photos shares this many, about 10 s of one core
+COPIES = 48  # filmed copies of a photo; more change little
 
 
-def copies_for(photos: int) -> int:
-    """How many filmed copies each photo of a batch gets."""
-    return min(max(COPIES_AT_ONCE // max(photos, 1), FEWEST_COPIES), MOST_COPIES)
-
-
-def templates(profile: Profile, portrait: Portrait, copies: int = MOST_COPIES) -> Array:
+def templates(profile: Profile, portrait: Portrait, copies: int = COPIES) -> Array:
     """(2, d): the mean row of the sharp face, and of its filmed copies. A photo always gives the same."""
     image, landmarks = portrait.image(), portrait.landmarks
     sharp = align(image, landmarks)

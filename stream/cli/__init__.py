@@ -1,8 +1,8 @@
 """The `farface` command. Commands import what they need when they run, so that --help is instant."""
 
 import io
+import logging
 import os
-import re
 import sqlite3
 import sys
 from collections.abc import Callable
@@ -11,8 +11,8 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Parameter
 
 from recognizer.errors import InputError
-from stream.cli import demo, evaluate, people, run, serve, upkeep
-from stream.cli.progress import complain
+from stream.cli import demo, evaluate, find, people, run, serve, upkeep
+from stream.cli.progress import complain, hide_addresses
 from stream.threads import LIBRARY_THREADS
 
 app = App(
@@ -26,7 +26,9 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     demo.demo,
     people.enroll,
     people.people,
-    people.forget,
+    people.merge,
+    find.find,
+    find.forget,
     people.identify,
     run.run,
     serve.serve,
@@ -47,10 +49,11 @@ def main() -> None:
     os.environ.update(LIBRARY_THREADS)
     if isinstance(sys.stdout, io.TextIOWrapper):  # names may be in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    logging.basicConfig(format="farface: %(message)s")
     try:
         app(sys.argv[1:], exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        _fail(re.sub(r"://.*", "://...", " ".join(str(error).split())), status=2)  # an address may hold a password
+        _fail(" ".join(hide_addresses(str(error)).split()), status=2)
     except InputError as error:
         _fail(str(error))
     except sqlite3.Error as error:

@@ -80,12 +80,15 @@ def train(folders: list[Path], /, *, orl: bool = False, out: Path | None = None,
     from recognizer import training
     from recognizer.datasets.folder import read_folder, read_people
     from recognizer.datasets.orl import orl_faces
+    from recognizer.describer import is_prior
 
     settings = common.settings()
     profile = settings.parts()
     target = out or settings.data / f"prior-{settings.profile}.npz"
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"{out}: --out needs a file name in a folder that exists")
+    if out and out.exists() and not is_prior(out):
+        raise InputError(f"{out}: exists and is not a prior; choose another name")
     with _bars() as progress:
         collections = [read_folder(folder, profile.detector, progress) for folder in folders]
         collections += [read_people(orl_faces(), profile.detector, progress)] if orl else []

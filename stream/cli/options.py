@@ -28,6 +28,15 @@ class Common:
 
         return load_settings(self.config, profile=self.profile, data=self.data, models=self.models, **overrides)
 
+    def service_settings(self, **overrides: object) -> "Settings":
+        """For `run` and `serve`, whose config file is the whole truth: without limits in it, the defaults apply."""
+        from stream.config import Retention
+
+        settings = self.settings(**overrides)
+        if self.config:
+            settings.retention = settings.retention or Retention()
+        return settings
+
     def open(self) -> "Farface":
         from stream.api import Farface
 

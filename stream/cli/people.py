@@ -5,35 +5,65 @@ from pathlib import Path
 
 from recognizer.errors import InputError
 from stream.cli.options import Common
-from stream.cli.progress import complain, progress_bar
+from stream.cli.progress import complain, counted, progress_bar
 
 
-def enroll(paths: list[Path], /, *, name: str | None = None, common: Common = Common()) -> None:
+def enroll(
+    paths: list[Path],
+    /,
+    *,
+    name: str | None = None,
+    insist: bool = False,
+    name_earlier: bool = False,
+    common: Common = Common(),
+) -> None:
     """Enrol people from a folder with one sub-folder each, or one person with --name.
 
     Args:
         paths: The folder or, with --name, photos, clips and folders of one person.
         name: The person's name.
+        insist: Also take photos that seem to show someone else, or no person.
+        name_earlier: Put the names on these people's earlier, unnamed sightings.
     """
     with common.open() as farface, progress_bar("Enrolling") as progress:
         if name is not None:
-            results = [farface.enroll(name, *paths, progress=progress)]
+            results = [farface.enroll(name, *paths, insist=insist, progress=progress)]
         elif stray := next((path for path in paths if path.is_file()), None):
             raise InputError(f"{stray}: say who this is with --name, or give a folder with a sub-folder per person")
         elif absent := next((path for path in paths if not path.exists()), None):
             raise InputError(f"{absent}: no such file or folder")
         else:
-            results = [farface.enroll_folder(path, progress) for path in paths]
-        added = [name for result in results for name in result.added]
-        lookalikes = farface.lookalikes(*added) if added else []
+            results = [farface.enroll_folder(path, progress, insist=insist) for path in paths]
+        names = sorted({name for result in results for name in result.people}) if name_earlier else []
+        named = {name: farface.name_earlier(name) for name in names}
     for result in results:
         for reason in result.refused:
             complain(f"skipped {reason}")
         known = f"; {result.duplicates} already enrolled" if result.duplicates else ""
         photos, persons = sum(result.added.values()), len(result.added)
-        print(f"Enrolled {_count(photos, 'photo', 'photos')} of {_count(persons, 'person', 'people')}{known}.")
-    for one, other in lookalikes:
-        complain(f"{one} and {other} seem to have the same face, which may then get neither name: forget one of them")
+        print(f"Enrolled {counted(photos, 'photo')} of {counted(persons, 'person', 'people')}{known}.")
+        for person, ids in result.earlier.items() if not name_earlier else ():
+            seen = counted(len(ids), "earlier unnamed sighting")
+            print(f"{person} seems to be in {seen}: see `farface find --person`, or repeat with --name-earlier.")
+        for one, other in result.lookalikes:
+            complain(
+                f"{one} and {other} seem to have the same face, which may then get neither name: see `farface merge`"
+            )
+    for person, count in named.items():
+        if count:
+            print(f"Named {counted(count, 'earlier sighting')} as {person}.")
+
+
+def merge(name: str, into: str, /, *, common: Common = Common()) -> None:
+    """Make two enrolled people one, who keeps the photos and sightings of both.
+
+    Args:
+        name: The name that goes.
+        into: The name that stays.
+    """
+    with common.open() as farface:
+        farface.merge(name, into)
+    print(f"Merged {name} into {into}.")
 
 
 def people(*, json: bool = False, common: Common = Common()) -> None:
@@ -48,16 +78,9 @@ def people(*, json: bool = False, common: Common = Common()) -> None:
         everyone = farface.people()
     for person in everyone:
         line = msgspec.json.encode({"name": person.name, "photos": person.photos}).decode()
-        print(line if json else f"{person.name}\t{_count(person.photos, 'photo', 'photos')}")
+        print(line if json else f"{person.name}\t{counted(person.photos, 'photo')}")
     if not everyone:
         print("Nobody is enrolled yet: see `farface enroll --help`.", file=sys.stderr)
-
-
-def forget(name: str, /, *, common: Common = Common()) -> None:
-    """Erase a person's photos, templates and sightings, and what was learnt from them."""
-    with common.open() as farface:
-        farface.forget(name)
-    print(f"Erased {name}.")
 
 
 def identify(photos: list[Path], /, *, json: bool = False, common: Common = Common()) -> None:
@@ -91,7 +114,3 @@ def identify(photos: list[Path], /, *, json: bool = False, common: Common = Comm
                     print(f"{shown}\t{match.person or f'({match.reason})'}\t{match.score:.2f}\t{list(match.box)}")
     if failed:
         sys.exit(1)
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"

@@ -4,11 +4,28 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from stream.addresses import without_login
+
+
+def hide_addresses(message: str) -> str:
+    """Whatever was typed in the wrong place is quoted in errors, as it is or as a path, and may hold a password."""
+    for word in sorted(sys.argv[1:], key=len, reverse=True):
+        value = word.partition("=")[2] if word.startswith("--") else word
+        if (shown := without_login(value)) != value:
+            for form in (value, value.strip(), str(Path(value)), value.lower(), repr(value)[1:-1]):
+                message = message.replace(form, shown)
+    return message
+
+
+def printable(text: str) -> str:
+    """A file's name may hold line ends or a terminal's escape codes, so those are spelt out."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def complain(message: str) -> None:
-    """Print one line. A file's name may hold line ends or a terminal's escape codes, so those are spelt out."""
-    print("farface:", re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], message), file=sys.stderr)
+    print("farface:", printable(hide_addresses(message)), file=sys.stderr)
 
 
 @contextmanager
@@ -31,3 +48,7 @@ def progress_bar(label: str, enabled: bool = True) -> Iterator[Callable[[int, in
         yield update
     finally:
         bar.stop()
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

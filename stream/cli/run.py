@@ -44,14 +44,15 @@ def run(
         false_name_rate: The share of visits that may get a wrong name. The default is 0.01.
         console: Serve the web console, with live views.
     """
-    from stream.config import Camera, is_live
+    from stream.addresses import is_live
+    from stream.config import Camera
     from stream.logs import configure_logs, hide_logins
 
     hide_logins()
     if camera is not None and (not sources or is_live(camera)):
         raise InputError("--camera gives a name to the sources, as in: farface run clip.mp4 --camera door")
     counts = workers and dict.fromkeys(("detectors", "enhancers", "recognizers"), workers)
-    settings = common.settings(
+    settings = common.service_settings(
         adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
     )
     settings.console.enabled |= console
@@ -92,11 +93,14 @@ def watch(
         raise InputError("; ".join(failures))
 
 
-def cameras(*, reset: str | None = None, json: bool = False, common: Common = Common()) -> None:
+def cameras(
+    *, reset: str | None = None, trust: str | None = None, json: bool = False, common: Common = Common()
+) -> None:
     """Show what each camera has learnt, or reset one.
 
     Args:
         reset: Drop what this camera has learnt.
+        trust: Accept the next TLS certificate that this host shows, given as HOST or HOST:PORT.
         json: Print one JSON line per camera.
     """
     import dataclasses
@@ -107,6 +111,11 @@ def cameras(*, reset: str | None = None, json: bool = False, common: Common = Co
         if reset is not None:
             farface.reset_camera(reset)
             print(f"Reset {reset}.")
+            return
+        if trust is not None:
+            if not farface.store.addresses.drop_pin(trust):
+                raise InputError(f"no certificate of {trust} is known; give the host as it stands in the address")
+            print(f"The next certificate of {trust} will be trusted.")
             return
         learnt = farface.cameras()
     for name, summary in learnt.items():

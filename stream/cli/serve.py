@@ -15,14 +15,14 @@ def serve(*, port: int | None = None, host: str | None = None, common: Common = 
         host: The address to listen on. The default, 127.0.0.1, is reachable from this machine only.
     """
     from stream.logs import configure_logs
-    from stream.storage.retention import expiring
+    from stream.tasks.upkeep import tidying
     from stream.web.server import console
 
     given = {key: value for key, value in {"port": port, "host": host}.items() if value is not None}
-    settings = common.settings(console=given)
+    settings = common.service_settings(console=given)
     configure_logs(settings.monitoring)
     for ending in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
         signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), expiring(settings), console(settings, None):
+    with suppress(KeyboardInterrupt), tidying(settings), console(settings, None):
         while True:  # signal.pause would miss a signal that another thread took
             time.sleep(0.5)

@@ -36,7 +36,8 @@ def backup(file: Path, /, *, common: Common = Common()) -> None:
     """Write people, sightings and what was learnt to one file, even while farface runs."""
     from stream.storage.backup import back_up
 
-    back_up(common.settings().data, file)
+    settings = common.settings()
+    back_up(settings.data, file, settings.retention)
     print(f"Wrote {file}. It holds faces, and `forget` does not reach it.")
 
 
@@ -49,6 +50,6 @@ def restore(file: Path, /, *, replace: bool = False, common: Common = Common()) 
     """
     from stream.storage import backup
 
-    data = common.settings().data
-    backup.restore(file, data, replace)
-    print(f"Restored {data} from {file}.")
+    settings = common.settings()
+    backup.restore(file, settings.data, replace, settings.retention)
+    print(f"Restored {settings.data} from {file}.")

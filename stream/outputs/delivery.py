@@ -139,7 +139,7 @@ class Courier:
     def _next_fresh(self) -> Event | None:
         while self._fresh:
             heard, event = self._fresh.popleft()
-            if time.monotonic() - heard < FRESH_SECONDS and self._store.people.has(event.person):
+            if time.monotonic() - heard < FRESH_SECONDS and self._store.people.named(event.person or ""):
                 return event
         return None
 

@@ -39,7 +39,8 @@ def headcount(settings: Settings, cameras: int) -> dict[Role, int]:
 class Crew:
     def __init__(self, settings: Settings, scratch: Path, counts: dict[Role, int]) -> None:
         # Any user can read a command line, so workers are given only settings that hold no secret.
-        parts = {key: getattr(settings, key) for key in ("data", "models", "device", "mediapipe_model")}
+        parts = {key: getattr(settings, key) for key in ("models", "device", "mediapipe_model")}
+        parts["data"] = scratch  # which holds the run's own copy of any trained prior
         parts["monitoring"] = {"log_format": settings.monitoring.log_format}
         self._counts = counts
         self._arguments = [str(scratch), msgspec.json.encode(parts, enc_hook=str).decode()]

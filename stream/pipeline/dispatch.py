@@ -3,7 +3,10 @@
 import itertools
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 
+from recognizer.identity.records import Verdict
 from stream.annotate import AnnotatedVideo
 from stream.monitor import Monitor
 from stream.pipeline.books import Books
@@ -21,6 +24,7 @@ from stream.pipeline.messages import (
     TrackPause,
 )
 from stream.pipeline.roster import Peer, Roster
+from stream.pipeline.writer import Record, Writer, write
 
 ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
 FILES_AT_ONCE = 2  # for each detector; more would only take memory
@@ -31,12 +35,14 @@ class Dispatcher:
         self,
         lanes: list[Lane],
         books: Books,
+        writer: Writer,
         monitor: Monitor,
         send: Callable[[bytes, Message], None],
         videos: dict[str, AnnotatedVideo],
     ) -> None:
         self.lanes = {lane.name: lane for lane in lanes}
-        self.roster = Roster()
+        self.roster, self.writer = Roster(), writer
+        self._storing: dict[Lane, tuple[Future[bool], Verdict, Record]] = {}
         self._books, self._monitor, self._send, self._videos = books, monitor, send, videos
         self._undescribed: deque[tuple[Lane, Pending]] = deque()
         self._job_numbers = itertools.count()
@@ -94,11 +100,25 @@ class Dispatcher:
     def decided(self, peer: Peer, answer: Decided) -> None:
         lane, _ = peer.jobs.pop(answer.job)
         assert lane.asking is not None
-        events = lane.ledger.settle(lane.asking, answer)
-        if events is None:
+        if record := lane.ledger.record(lane.asking, answer):
+            self._storing[lane] = self.writer.submit(partial(write, record=record)), answer.verdict, record
+        elif answer.verdict.person is not None and self._books.is_stale():
             self.reload()
-            return
-        for event in events:
+        else:
+            self._settle(lane, answer.verdict, None)
+
+    def collect(self) -> None:
+        """Go on with the cameras whose sightings the writer has dealt with."""
+        for lane in [lane for lane, (written, *_) in self._storing.items() if written.done()]:
+            written, verdict, record = self._storing.pop(lane)
+            if written.result():
+                self._settle(lane, verdict, record)
+            else:
+                self.reload()
+
+    def _settle(self, lane: Lane, verdict: Verdict, stored: Record | None) -> None:
+        assert lane.asking is not None
+        for event in lane.ledger.settle(lane.asking, verdict, stored):
             self._monitor.publish(event)
             if video := self._videos.get(lane.name):
                 video.learn(event)
@@ -135,7 +155,7 @@ class Dispatcher:
                 self._send(peer.address, self._books.enrolled())
         asked = {lane for peer in recognizers for lane, _ in peer.jobs.values()}
         for lane in self.lanes.values():
-            if lane.asking is not None and lane not in asked:
+            if lane.asking is not None and lane not in asked and lane not in self._storing:
                 self._ask(lane, lane.asking)
             self._advance(lane)
 

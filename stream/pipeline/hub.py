@@ -62,6 +62,7 @@ class Hub:
                 break
             for address, message in self._link.receive(min(max(next_tick - time.monotonic(), 0.001), TICK_SECONDS)):
                 self._handle(address, message)
+            self._work.collect()
             if time.monotonic() >= next_tick:
                 self._tick()
                 on_tick()
@@ -156,7 +157,7 @@ class Hub:
     def _decided(self, peer: Peer, answer: Decided) -> None:
         lane, _ = peer.jobs[answer.job]
         assert lane.asking is not None
-        if self._check(sense.of_verdict(answer.verdict, len(lane.ledger.open[lane.asking].shots), self._books)):
+        if self._check(sense.of_answer(answer, len(lane.ledger.open[lane.asking].shots), self._books)):
             self._crew.worked(peer.role)
             self._work.decided(peer, answer)
         elif peer.pid:
@@ -175,6 +176,9 @@ class Hub:
             elif health.state == "running":
                 log.info("%s is connected", lane.name)
         lane.health = health
+        if (pin := health.pin) and not lane.feed.pin:
+            lane.feed.pin = pin
+            self._work.writer.submit(lambda store: store.addresses.set_pin(lane.feed.host, pin))
 
     def _start_feeds(self) -> None:
         """Start only when every role can take work, so that no first frame waits or is lost."""
@@ -199,6 +203,7 @@ class Hub:
             if peer.role == "detector" and peer.shown != watched:
                 peer.shown = watched
                 self._link.send(peer.address, Show(watched))
+        self._work.writer.retry()
         if self._books.is_stale():
             self._work.reload()
         self._start_feeds()

@@ -5,15 +5,18 @@ from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 
 from recognizer.faces import Array
 from recognizer.identity.records import Shots, Verdict
+from recognizer.identity.visits import Visit
 from recognizer.portraits import as_jpeg
 from recognizer.quality import colourfulness, detail_width
 from stream.events import Event, timestamp
 from stream.pipeline.books import Books
 from stream.pipeline.messages import Decide, Decided, Phase, Shot, Sign, TrackEnd
-from stream.storage.sightings import SeenFace
+from stream.pipeline.writer import Record
+from stream.storage.faces import Features, SeenFace
 
 RECENT = 64  # finished tracks kept, to compare with those still open
 TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
@@ -83,22 +86,29 @@ class Ledger:
             companions=[other.key for other in company if other.finished],
         )
 
-    def settle(self, track: int, answer: Decided) -> list[Event] | None:
-        """Store what the answer means and return its events, or None if it is out of date and must be asked again."""
-        entry, verdict = self.open[track], answer.verdict
-        events = []
+    def record(self, track: int, answer: Decided) -> Record | None:
+        """What must be stored before the answer is settled, if its track has ended."""
+        entry, verdict, books = self.open[track], answer.verdict, self._books
+        if not entry.finished:
+            return None
+        features = Features("", {}, "", np.empty(0))  # after an error, to be computed from the picture when needed
+        if answer.evidence:
+            visit = Visit.from_arrays(answer.evidence)
+            signature = books.same_face.signature(visit.row, visit.width)
+            features = Features(books.fingerprint, answer.evidence, books.same_face.kind, signature)
+        crop = as_jpeg(entry.shots[verdict.best_shot].crop, 90)
+        face = SeenFace(crop, features, verdict.likely, answer.lesson is not None)
+        return Record(self._event(track, verdict, final=True), verdict.person, face, answer.lesson, books.revision)
+
+    def settle(self, track: int, verdict: Verdict, stored: Record | None) -> list[Event]:
+        """Take an answer as final, and return its events."""
+        entry, events = self.open[track], []
         if verdict.person is not None and entry.named is None:
-            events.append(self._event(track, verdict, final=False))
-        if entry.finished:
-            events.append(self._event(track, verdict, final=True))
-            crop = as_jpeg(entry.shots[verdict.best_shot].crop, 90)
-            face = SeenFace(crop, self._books.fingerprint, answer.evidence, verdict.likely, answer.lesson is not None)
-            if not self._books.record(events[-1], verdict.person, face, answer.lesson):
-                return None
+            events.append(replace(stored.event, type="identified") if stored else self._event(track, verdict, False))
+        if stored:
+            events.append(stored.event)
             entry.shots, entry.rows = [], []
             self._recent.append(self.open.pop(track))
-        elif events and self._books.is_stale():
-            return None
         entry.named = verdict if verdict.person is not None else None
         return events
 

@@ -4,7 +4,9 @@ import ipaddress
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from socket import socketpair
 
 import zmq
 import zmq.auth
@@ -62,6 +64,28 @@ def _socket(context: zmq.Context[zmq.Socket[bytes]], kind: int, most_bytes: int)
     return socket
 
 
+class Bell:
+    """Wakes a loop that polls ZeroMQ sockets. Those belong to one thread, but any may ring this."""
+
+    def __init__(self) -> None:
+        self._heard, self._rung = socketpair()
+        self._rung.setblocking(False)
+
+    def fileno(self) -> int:
+        return self._heard.fileno()
+
+    def ring(self) -> None:
+        with suppress(OSError):  # it is ringing already, or the loop has ended
+            self._rung.send(b"!")
+
+    def silence(self) -> None:
+        self._heard.recv(4096)
+
+    def close(self) -> None:
+        self._heard.close()
+        self._rung.close()
+
+
 class HubLink:
     """Listens in a private folder for its own workers, and on TCP for others if asked to."""
 
@@ -71,6 +95,9 @@ class HubLink:
         # ZeroMQ hangs up on a peer that passes its limit. Ours is lower, so that such messages are counted.
         self._socket = _socket(self._context, zmq.ROUTER, 4 * MOST_BYTES_TO_HUB)
         self._authenticator: ThreadAuthenticator | None = None
+        self.bell, self._poller = Bell(), zmq.Poller()
+        self._poller.register(self._socket, zmq.POLLIN)
+        self._poller.register(self.bell.fileno(), zmq.POLLIN)
         try:
             self._socket.bind(private_address(folder))
             if listen:
@@ -96,8 +123,8 @@ class HubLink:
         self._socket.send_multipart([peer, *wire.encode(message)])
 
     def receive(self, seconds: float) -> Iterator[tuple[bytes, ToHub]]:
-        if not self._socket.poll(int(seconds * 1000)):
-            return
+        if self.bell.fileno() in dict(self._poller.poll(int(seconds * 1000))):
+            self.bell.silence()
         for _ in range(BATCH):
             try:
                 peer, *frames = self._socket.recv_multipart(zmq.NOBLOCK)
@@ -113,6 +140,7 @@ class HubLink:
 
     def close(self) -> None:
         self._socket.close()
+        self.bell.close()
         if self._authenticator:
             self._authenticator.stop()
         self._context.term()

@@ -12,7 +12,7 @@ from stream.sources.frames import Feed, Health
 Role = Literal["detector", "enhancer", "recognizer"]
 Phase = Literal["open", "paused", "ended"]
 Box = tuple[int, int, int, int]
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class Message(msgspec.Struct, tag=True, array_like=True):
@@ -168,6 +168,7 @@ class Described(Message):
 class Enrolled(Message):
     people: np.ndarray  # (photos,) ids
     templates: np.ndarray  # (photos, levels, d)
+    denials: list[Remembered] = []
 
 
 class Recall(Message):

@@ -19,8 +19,8 @@ class Recognizer(Stage):
 
     def handle(self, message: Message) -> Decided | None:
         match message:
-            case Enrolled(people, templates):
-                self._gallery = Gallery(self._prior, people, templates)
+            case Enrolled(people, templates, denials):
+                self._gallery = Gallery(self._prior, people, templates, denials)
                 self._cameras.clear()
             case Recall(camera, memory, state) if self._gallery:
                 self._cameras[camera] = CameraRecognizer(self._gallery, self._rate, self._adapt, memory, state)

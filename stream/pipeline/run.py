@@ -1,17 +1,21 @@
 """Assemble a run: check everything that can be checked, then start the workers, the services and the hub."""
 
+import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import msgspec
+
 from recognizer.errors import InputError
-from stream.annotate import open_videos
+from stream.annotate import open_videos, video_paths
 from stream.api import Farface, Progress
 from stream.config import Camera, Settings
 from stream.monitor import Monitor
 from stream.outputs.lines import event_lines
+from stream.outputs.targets import check_outputs
 from stream.pipeline.books import Books
 from stream.pipeline.crew import Crew, headcount
 from stream.pipeline.dispatch import Dispatcher
@@ -20,9 +24,12 @@ from stream.pipeline.lane import Lane
 from stream.pipeline.ledger import Ledger
 from stream.pipeline.link import HubLink
 from stream.pipeline.messages import Welcome
+from stream.pipeline.writer import LIVE_PATIENCE, Writer
 from stream.services import start_services
 from stream.sources.feeds import resolve
-from stream.sources.frames import Feed
+from stream.storage import Store
+from stream.storage.database import BUSY_SECONDS
+from stream.tasks.upkeep import following
 
 
 def run_pipeline(
@@ -41,33 +48,31 @@ def run_pipeline(
         raise InputError("nothing to watch: name a video, a folder or a camera, or list cameras in a config file")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="farface-")))
-        sources = resolve(cameras, scratch)
-        feeds = [feed for feed, _ in sources]
-        live = any(feed.kind == "live" for feed in feeds)
+        # The run keeps the prior that it starts with, even if `farface train` replaces it meanwhile.
+        for trained in settings.data.glob(f"prior-{settings.profile}.npz"):
+            shutil.copy(trained, scratch)
         farface = stack.enter_context(Farface(settings=settings))
-        _check_outputs([events, annotate], feeds, farface.store.database.path)
-        # With a live camera or the console, people can be enrolled once it runs.
-        farface.prepare(progress, may_be_empty=live or settings.console.enabled)
-        books = Books(farface.store, farface.profile.fingerprint)
+        farface.profile = msgspec.structs.replace(settings, data=scratch).parts()
+        sources = resolve(cameras, scratch, farface.store.addresses)
+        feeds = [feed for feed, _ in sources]
+        names = [feed.camera for feed in feeds]
+        live, lossy = any(feed.kind == "live" for feed in feeds), any(feed.lossy for feed in feeds)
+        check_outputs(events, video_paths(annotate, names).values(), [camera for _, camera in cameras], settings.data)
+        farface.prepare_cameras(names, progress)
+        books = Books(farface.store, farface.profile)
+
         link = HubLink(scratch, settings.workers.listen, settings.workers.keys, monitor.counters)
         stack.enter_context(closing(link))
         crew = stack.enter_context(closing(Crew(settings, scratch, headcount(settings, len(feeds)))))
         lanes = [Lane(feed, camera, Ledger(feed.camera, books)) for feed, camera in sources]
         monitor.cameras = {lane.name: lane.health for lane in lanes}
         stack.enter_context(start_services(settings, monitor))
-        videos = stack.enter_context(open_videos(annotate, list(monitor.cameras)))
-        stack.enter_context(monitor.listening(stack.enter_context(event_lines(events, append=live))))
+        stack.enter_context(following(settings, farface.profile))
+        videos = stack.enter_context(open_videos(annotate, names))
+        stack.enter_context(monitor.listening(stack.enter_context(event_lines(events, append=live, lossy=lossy))))
+        writer = Writer(Store(settings.data, LIVE_PATIENCE if lossy else BUSY_SECONDS), link.bell.ring)
+        stack.enter_context(closing(writer))
+
         welcome = Welcome(settings.profile, books.fingerprint, settings.false_name_rate, settings.adapt)
-        Hub(link, crew, Dispatcher(lanes, books, monitor, link.send, videos), books, monitor, welcome).run(
-            stop, on_tick
-        )
-
-
-def _check_outputs(outputs: list[Path | None], feeds: list[Feed], database: Path) -> None:
-    taken = {database.resolve(), *(Path(feed.location).resolve() for feed in feeds if feed.kind != "live")}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path}: this run already uses that file, and writing would destroy it")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
-        taken.add(path.resolve())
+        work = Dispatcher(lanes, books, writer, monitor, link.send, videos)
+        Hub(link, crew, work, books, monitor, welcome).run(stop, on_tick)

@@ -10,9 +10,8 @@ import PIL.Image
 
 from recognizer.alignment import CROP
 from recognizer.faces import Array
-from recognizer.identity.records import Verdict
 from stream.pipeline.books import Books
-from stream.pipeline.messages import Box, Finding, Picture, Shot, TrackEnd, TrackPause
+from stream.pipeline.messages import Box, Decided, Finding, Picture, Shot, TrackEnd, TrackPause
 
 MOST_SECONDS = 1e10  # either side of 1970: about 300 years
 MOST_NUMBER = 1 << 53  # the largest that JSON readers keep exact
@@ -45,7 +44,13 @@ def of_row(row: Array, size: int) -> bool:
     return row.shape == (size,) and row.dtype.kind == "f" and bool(np.isfinite(row).all())
 
 
-def of_verdict(verdict: Verdict, shots: int, books: Books) -> bool:
+def of_answer(answer: Decided, shots: int, books: Books) -> bool:
+    verdict, evidence = answer.verdict, answer.evidence
+    if evidence and not (
+        {"row", "facts", "deviations"} <= evidence.keys()
+        and (evidence["row"].ndim, evidence["facts"].shape) == (1, (3,))
+    ):
+        return False
     known = all(person is None or books.name(person) for person in (verdict.person, verdict.likely))
     # A name that the books have yet to hear of is not senseless: the ledger will ask again.
     return 0 <= verdict.best_shot < shots and 0 <= verdict.score <= 1 and (known or books.is_stale())

@@ -6,11 +6,9 @@ import os
 import queue
 import shutil
 import signal
-import socket
 import sys
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -22,7 +20,7 @@ from recognizer.errors import InputError
 from stream.config import Settings, load_settings
 from stream.logs import configure_logs
 from stream.pipeline import wire
-from stream.pipeline.link import connect, private_address
+from stream.pipeline.link import Bell, connect, private_address
 from stream.pipeline.messages import (
     PROTOCOL,
     Beat,
@@ -51,8 +49,7 @@ class Worker:
         self._stage: Stage | None = None
         # A socket belongs to one thread, so a stage's other threads queue their messages and ring a bell.
         self._outbox: queue.SimpleQueue[list[bytes]] = queue.SimpleQueue()
-        self._bell, self._bell_rope = socket.socketpair()
-        self._bell_rope.setblocking(False)
+        self._bell = Bell()
 
     def serve(self, patience: float, pid: int | None = None) -> None:
         """Work until dismissed, or until the hub has been silent for `patience` seconds."""
@@ -65,7 +62,7 @@ class Worker:
             while time.monotonic() - heard < patience:
                 ready = dict(poller.poll(1000))
                 if self._bell.fileno() in ready:
-                    self._bell.recv(4096)
+                    self._bell.silence()
                     while not self._outbox.empty():
                         self._socket.send_multipart(self._outbox.get())
                 if self._socket in ready:
@@ -78,7 +75,6 @@ class Worker:
                 self._stage.close()
             self._socket.close()
             self._bell.close()
-            self._bell_rope.close()
 
     def _receive(self) -> bool:
         try:
@@ -127,8 +123,7 @@ class Worker:
 
     def _post(self, message: Message) -> None:
         self._outbox.put(wire.encode(message))
-        with suppress(OSError):  # it is ringing already, or we have been dismissed
-            self._bell_rope.send(b"!")
+        self._bell.ring()
 
 
 def _row_size(enhancer: Stage) -> int:

@@ -18,6 +18,7 @@ from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Health, Pixels
 from stream.threads import usable_cores
 
 LONGEST_STEP = 5.0  # seconds: a longer step between time stamps is a jump of the clock, not a slow frame
+LEAST_SIDE = 16  # px
 USUAL_RATE = 25  # frames a second, for streams that state none
 ONE_THREAD_PIXELS = 2560 * 1440  # above this, one core may not decode in real time
 PIXEL_LIMIT = {"max_pixels": str(MOST_FRAME_PIXELS)}  # FFmpeg checks it before it allocates a frame
@@ -128,4 +129,6 @@ def video_stream(container: InputContainer) -> av.VideoStream:
         raise InputError("holds no video")
     if stream.width * stream.height > MOST_FRAME_PIXELS:
         raise InputError(f"frames of {stream.width}x{stream.height} are larger than the limit, which is 8K video")
+    if 0 < min(stream.width, stream.height) < LEAST_SIDE:
+        raise InputError(f"frames of {stream.width}x{stream.height} are too small to show a face")
     return stream

@@ -1,20 +1,21 @@
 """From what the user typed to checked, named feeds, and opening them."""
 
 import dataclasses
+import itertools
 import math
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote, unquote
-
-import msgspec
+from typing import Protocol
+from urllib.parse import quote, unquote, urlsplit
 
 from recognizer.datasets.archives import SUFFIXES as ARCHIVE_SUFFIXES
 from recognizer.datasets.archives import is_archive, walk
 from recognizer.errors import InputError
 from recognizer.photos import SUFFIXES, is_clutter
-from stream.config import ADDRESS, Camera, is_live, secret, without_login
+from stream.addresses import ADDRESS, is_live, is_mistyped, without_login
+from stream.config import Camera, secret
 from stream.sources.folder import frame_files, printable, read_folder
 from stream.sources.frames import Feed, Frame, Health
 from stream.sources.live import read_camera
@@ -61,29 +62,54 @@ def _read_in_turn(feed: Feed, health: Health, stop: threading.Event, skip: int) 
         yield None
 
 
-def resolve(cameras: Sequence[tuple[str | None, Camera]], scratch: Path) -> list[tuple[Feed, Camera]]:
-    """Check each source and name it, by its file where no name is given. Archives are unpacked into `scratch`.
+class KnownAddresses(Protocol):
+    def name(self, host: str, path: str) -> str: ...
 
-    Recordings that are given the same name become one feed.
+    def pin(self, host: str) -> str | None: ...
+
+
+def resolve(
+    cameras: Sequence[tuple[str | None, Camera]], scratch: Path, known: KnownAddresses
+) -> list[tuple[Feed, Camera]]:
+    """Check each source and name it, by its file or address where no name is given.
+
+    Recordings that are given the same name become one feed. Archives are unpacked into `scratch`.
     """
-    feeds: dict[str, tuple[Feed, Camera]] = {}
-    for number, (name, camera) in enumerate(cameras):
-        for feed in _feeds(camera, scratch / str(number)):
-            wanted = unique = unicodedata.normalize("NFC", printable(name or feed.camera))
-            if name and wanted in feeds and "live" not in (feed.kind, feeds[wanted][0].kind):
-                feeds[wanted][0].later.append(feed)
-                continue
-            copies = 1
-            while unique in feeds:
-                copies += 1
-                unique = f"{wanted}-{copies}"
-            feeds[unique] = msgspec.structs.replace(feed, camera=unique), camera
-    return list(feeds.values())
+    found = [
+        (name, feed, camera)
+        for number, (name, camera) in enumerate(cameras)
+        for feed in _feeds(name, camera, scratch / str(number))
+    ]
+    recordings: dict[str, Feed] = {}
+    feeds = []
+    for name, feed, camera in found:
+        if feed.host:
+            feed.pin = known.pin(feed.host)
+            name = name or known.name(feed.host, urlsplit(feed.location)._replace(scheme="", netloc="").geturl())
+        feed.camera = unicodedata.normalize("NFC", printable(name or feed.camera))
+        if name and feed.kind != "live" and recordings.setdefault(feed.camera, feed) is not feed:
+            recordings[feed.camera].later.append(feed)
+        else:
+            feeds.append((feed, camera))
+    _number_repeats([feed for feed, _ in feeds])
+    return feeds
 
 
-def _feeds(camera: Camera, scratch: Path) -> list[Feed]:
+def _number_repeats(feeds: list[Feed]) -> None:
+    """By where they are and not by their order, since masks and memory belong to the name."""
+    taken: set[str] = set()
+    for feed in sorted(feeds, key=lambda feed: (feed.camera, feed.location.rpartition("@")[2])):
+        numbered = (f"{feed.camera}-{number}" for number in itertools.count(2))
+        feed.camera = next(name for name in itertools.chain([feed.camera], numbered) if name not in taken)
+        taken.add(feed.camera)
+
+
+def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
     if is_live(camera.source):
         return [_live(camera)]
+    if is_mistyped(camera.source):
+        which = f"the source of {name}" if name else "a source"
+        raise InputError(f"{which} is neither a file nor an address like rtsp://192.0.2.10/stream1")
     path = Path(camera.source).absolute()
     if path.is_dir() or (is_archive(path) and path.exists()):
         places = list(_recordings(path, scratch))
@@ -125,7 +151,16 @@ def _live(camera: Camera) -> Feed:
         raise InputError(f"{without_login(camera.source)}: user and password are longer than RTSP's limit")
     login = f"{login}@" if user or password else ""
     host = without_login(camera.source).partition("://")[2]
-    return Feed(camera=host, kind="live", location=f"{scheme}://{login}{place}", transport=camera.transport)
+    location = f"{scheme}://{login}{place}"
+    try:
+        is_valid = host and urlsplit(location).port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:  # what stands there may be a login without its @
+        raise InputError(
+            f"an address must be like {scheme}://192.0.2.10:554/stream1, but its host or port is not valid"
+        )
+    return Feed(camera=host, kind="live", location=location, transport=camera.transport, host=host)
 
 
 def _recordings(path: Path, scratch: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -25,6 +25,8 @@ class Feed(msgspec.Struct, kw_only=True):
     fps: float = 30
     transport: str = "tcp"
     later: list["Feed"] = []  # further recordings of the same camera, played in turn
+    host: str = ""  # and port, of an address
+    pin: str | None = None  # the certificate that the host must show
 
     @property
     def lossy(self) -> bool:
@@ -51,6 +53,7 @@ class Health(msgspec.Struct):
     length: int = 0  # frames in a file, if known
     width: int = 0
     height: int = 0
+    pin: str | None = None  # the certificate that the camera showed first
 
     def complain(self, problem: str) -> None:
         self.problem = f"{self.problem}; {problem}" if self.problem else problem

@@ -1,10 +1,13 @@
 """Live cameras: RTSP, HTTP MJPEG and USB, with time-outs and reconnection."""
 
+import errno
 import queue
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
@@ -12,33 +15,49 @@ from av.container import InputContainer
 from recognizer.errors import InputError
 from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
 from stream.sources.frames import Feed, Frame, Health
+from stream.sources.tls import Relay
 
 OPEN_SECONDS = 6.0
 SILENCE_SECONDS = 4.0  # a camera that sends nothing for this long is taken to be gone
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 3)  # the last repeats: a camera that is back should be seen within 10 s
 MOST_SKEW = 0.5  # seconds that a camera's clock may stray from ours
 SILENT = "the camera does not answer"
+SECURE_PORTS = {"rtsps": 322, "https": 443}
 WAITING_PACKETS = 300  # read but not decoded; the decoder drops stale ones long before this fills
 
 
-def open_camera(feed: Feed) -> InputContainer:
+@contextmanager
+def open_camera(feed: Feed, health: Health) -> Iterator[InputContainer]:
     """Connect, or raise an error that holds no part of the address."""
     # Faces and passwords must not go to a proxy that the environment names for the Internet.
     options = PIXEL_LIMIT | {"analyzeduration": "1000000", "fpsprobesize": "0", "http_proxy": ""}
-    if feed.location.lower().startswith("rtsp"):
-        options |= {"rtsp_transport": feed.transport, "allowed_media_types": "video"}
-    began = time.monotonic()
+    # Without "tls", no redirect or playlist can lead FFmpeg to a host whose certificate nobody has checked.
+    options["protocol_whitelist"] = "http,tcp,udp,rtp,srtp,crypto,data"
+    url = urlsplit(feed.location)
+    if url.scheme.startswith("rtsp"):
+        transport = "tcp" if url.scheme in SECURE_PORTS else feed.transport
+        options |= {"rtsp_transport": transport, "allowed_media_types": "video"}
+    with ExitStack() as stack:
+        location = feed.location
+        if url.scheme in SECURE_PORTS:
+            port = url.port or SECURE_PORTS[url.scheme]
+            relay = Relay(url.hostname or "", port, feed.host, feed.pin or health.pin, OPEN_SECONDS)
+            health.pin = stack.enter_context(closing(relay)).pin
+            location = location.replace(url.scheme, url.scheme[:-1], 1)
+            location = location.replace(url.netloc, f"{url.netloc.removesuffix(feed.host)}127.0.0.1:{relay.port}", 1)
+            options["headers"] = f"Host: {feed.host}\r\n"
+        yield stack.enter_context(_open(location, None if feed.is_networked else "v4l2", options))
+
+
+def _open(location: str, kind: str | None, options: dict[str, str]) -> InputContainer:
+    began, timeout = time.monotonic(), (OPEN_SECONDS, SILENCE_SECONDS)
     try:
-        return av.open(
-            feed.location,
-            format=None if feed.is_networked else "v4l2",
-            options=options,
-            timeout=(OPEN_SECONDS, SILENCE_SECONDS),
-            metadata_errors="ignore",
-        )
+        return av.open(location, format=kind, options=options, timeout=timeout, metadata_errors="ignore")
     except av.FFmpegError as error:
         # str(error) would quote the address, password and all.
-        raise InputError(SILENT if time.monotonic() - began >= OPEN_SECONDS else error.strerror) from None
+        cause = f"{error.strerror}, or it redirects to an https:// or rtsps:// address, which you must give instead"
+        cause = cause if error.errno == errno.EINVAL and not kind else str(error.strerror)
+        raise InputError(SILENT if time.monotonic() - began >= OPEN_SECONDS else cause) from None
 
 
 def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[Frame | None]:
@@ -46,7 +65,7 @@ def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[F
     failures = 0
     while not stop.is_set():
         try:
-            with open_camera(feed) as container:
+            with open_camera(feed, health) as container:
                 for frame in _frames(container, health, stop):
                     health.state, health.problem, failures = "running", None, 0
                     yield frame

@@ -6,9 +6,10 @@ from collections import deque
 from dataclasses import replace
 
 from stream.events import Event
-from stream.storage.database import Database
+from stream.storage.database import BUSY_SECONDS, Database
+from stream.storage.faces import SeenFace
 from stream.storage.people import People
-from stream.storage.sightings import SeenFace, Sightings
+from stream.storage.sightings import Sightings
 
 MOST_WAITING = 2000  # sightings: a day at a busy door, in some tens of megabytes
 BATCH = 20  # in one transaction, so that a little room is of use
@@ -46,7 +47,9 @@ class Backlog:
         self._lost = 0
 
     def close(self) -> None:
-        self.store()
+        if self._waiting:
+            self._db.wait_for_locks(BUSY_SECONDS)
+            self.store()
         if self._waiting:
             log.error("stopped with %d sightings that could not be stored", len(self._waiting) + self._lost)
 

@@ -1,5 +1,6 @@
 """Backups: a ZIP file of the database and the trained priors, whose checksums show any damage."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -8,14 +9,27 @@ import zipfile
 import zlib
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from recognizer.errors import InputError
-from stream.storage.database import FILE, Database, lock_folder
+from stream.config import Retention
+from stream.storage import Store
+from stream.storage.database import DRAFTS, FILE, lock_folder, move_into_place
 
 PRIORS = ("prior-neural.npz", "prior-classic.npz")
 
+log = logging.getLogger(__name__)
 
-def back_up(data: Path, target: Path) -> None:
+
+class Erased(NamedTuple):
+    """What a data folder remembers of its erasures, and when it was last used."""
+
+    enrolments: tuple[float, ...] = ()
+    keys: tuple[str, ...] = ()
+    time: float | None = None
+
+
+def back_up(data: Path, target: Path, limits: Retention | None = None) -> None:
     """Write the state of one moment, even while a pipeline runs. An earlier backup is replaced in one step."""
     if not (data / FILE).is_file():
         raise InputError(f"{data}: holds no farface data")
@@ -27,33 +41,40 @@ def back_up(data: Path, target: Path) -> None:
         raise InputError(f"{target}: exists and is not a farface backup; choose another name")
     with tempfile.TemporaryDirectory(prefix=".farface-", dir=target.parent) as scratch:
         snapshot, draft = Path(scratch, FILE), Path(scratch, "draft")
-        with closing(Database(data)) as database, closing(sqlite3.connect(snapshot)) as copy:
-            database.connection.backup(copy)
+        with Store(data) as store, closing(sqlite3.connect(snapshot)) as copy:
+            store.tidy(limits).database.connection.backup(copy)
         _check(snapshot.parent, str(data / FILE))  # a damaged copy must not replace a good backup
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
             for file in (snapshot, *(data / name for name in PRIORS if (data / name).is_file())):
                 archive.write(file, file.name)
-        _move(draft, target)
+        move_into_place(draft, target)
 
 
-def restore(source: Path, data: Path, replace: bool = False) -> None:
-    """Make the data folder what the backup holds. Nothing changes unless all of the backup is sound."""
+def restore(source: Path, data: Path, replace: bool = False, limits: Retention | None = None) -> None:
+    """Make the data folder what the backup holds, less what has been erased in it or has expired.
+
+    Nothing changes unless all of the backup is sound.
+    """
     source.stat()
     if not _is_backup(source):
         raise InputError(f"{source}: not a farface backup, or cut short")
     if not replace and _holds_data(data):
         raise InputError(f"{data} holds data, which restoring would erase; back it up, then add --replace")
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    erased = _erased(data)
     lock = lock_folder(data, alone=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".restoring-", dir=data) as scratch:
+        with tempfile.TemporaryDirectory(prefix=DRAFTS, dir=data) as scratch:
             names = _unpack(source, Path(scratch))
             _check(Path(scratch), str(source))
+            with Store(Path(scratch)) as store:
+                _erase_again(store, erased)
+                store.tidy(limits)
             for name in {f"{FILE}-wal", f"{FILE}-shm", *PRIORS} - {*names}:
                 (data / name).unlink(missing_ok=True)
             for name in names:
-                _move(Path(scratch, name), data / name)
+                move_into_place(Path(scratch, name), data / name)
     finally:
         os.close(lock)
 
@@ -74,11 +95,38 @@ def _holds_data(data: Path) -> bool:
     if not (data / FILE).exists():
         return False
     try:
-        with closing(Database(data)) as database:
+        with Store(data) as store:
             tables = ("people", "sightings", "areas")
-            return any(database.value(f"SELECT EXISTS (SELECT 1 FROM {table})") for table in tables)
+            return any(store.database.value(f"SELECT EXISTS (SELECT 1 FROM {table})") for table in tables)
     except (InputError, sqlite3.DatabaseError):  # unreadable here, but it may still be worth something
         return True
+
+
+def _erased(data: Path) -> Erased:
+    if not (data / FILE).exists():
+        return Erased()
+    try:
+        with Store(data) as store:
+            return Erased(
+                tuple(store.database.column("SELECT time FROM enrolments WHERE person_id IS NULL")),
+                tuple(store.database.column("SELECT key FROM erased")),
+                store.database.value("SELECT believed FROM retention"),
+            )
+    except (InputError, sqlite3.DatabaseError):
+        log.warning("the data in %s cannot be read, so whatever was erased since the backup comes back", data)
+        return Erased()
+
+
+def _erase_again(store: Store, erased: Erased) -> None:
+    database = store.database
+    for enrolled in erased.enrolments:
+        if person_id := database.value("SELECT person_id FROM enrolments WHERE time = ?", enrolled):
+            store.erase.person(person_id)
+    unknown = set(erased.enrolments) - set(database.column("SELECT time FROM enrolments"))
+    with database.transaction():  # a later backup may hold them
+        database.connection.executemany("INSERT INTO enrolments VALUES (?, NULL)", ((time,) for time in unknown))
+        database.execute("UPDATE retention SET believed = coalesce(?, believed), doubted = NULL", erased.time)
+    store.erase.repeat(erased.keys)
 
 
 def _unpack(source: Path, folder: Path) -> list[str]:
@@ -100,13 +148,7 @@ def _check(folder: Path, shown: str) -> None:
     if not (folder / FILE).stat().st_size:
         raise InputError(f"{shown}: is damaged")
     try:
-        with closing(Database(folder)) as database:
-            database.check()
+        with Store(folder) as store:
+            store.database.check()
     except InputError as error:
         raise InputError(str(error).replace(str(folder / FILE), shown)) from None
-
-
-def _move(file: Path, target: Path) -> None:
-    with file.open("rb") as opened:
-        os.fsync(opened.fileno())
-    file.replace(target)

@@ -1,14 +1,19 @@
 """What each camera has learnt, and the areas drawn on it."""
 
 import json
+import logging
 
 import msgspec
 
 from recognizer.faces import Array
 from recognizer.identity.records import Lesson, Remembered, Summary
 from stream.config import Polygon
-from stream.storage.arrays import pack, unpack
 from stream.storage.database import Database
+from stream.storage.private import is_intact, pack, unpack
+
+MOST_DENIALS = 2000  # the latest, over all cameras
+
+log = logging.getLogger(__name__)
 
 
 class Cameras:
@@ -17,54 +22,41 @@ class Cameras:
 
     def memory(self, camera: str, fingerprint: str) -> list[Remembered]:
         """The visits that a camera remembers, oldest first, with what users have said about them."""
-        rows = self._db.execute(
-            "SELECT id, evidence, person_id, named_id, review FROM faces JOIN sightings USING (seq)"
-            " WHERE remembered_by = ? AND fingerprint = ? ORDER BY seq",
-            camera,
-            fingerprint,
-        )
-        return [
-            Remembered(key, unpack(evidence), person if review else None, named if review and named != person else None)
-            for key, evidence, person, named, review in rows
-        ]
+        return self._visits("sightings_in_memory", "remembered AND camera = ? ORDER BY seq", fingerprint, camera)
+
+    def denials(self, fingerprint: str) -> list[Remembered]:
+        """The visits on any camera from which a user has taken a name."""
+        denied = "review IS NOT NULL AND review != 'confirmed' AND named_id IS NOT NULL ORDER BY seq DESC LIMIT ?"
+        return self._visits("sightings_reviewed", denied, fingerprint, MOST_DENIALS)
 
     def state(self, camera: str, fingerprint: str) -> dict[str, Array]:
-        data = self._db.value("SELECT arrays FROM learnt WHERE camera = ? AND fingerprint = ?", camera, fingerprint)
-        return unpack(data) if data else {}
+        content = self._db.value("SELECT content FROM learnt WHERE camera = ? AND fingerprint = ?", camera, fingerprint)
+        if content is not None and not is_intact(content):
+            log.warning("what %s had learnt is damaged, so it learns afresh", camera)
+        return unpack(content) if is_intact(content) else {}
 
     def save(self, camera: str, fingerprint: str, lesson: Lesson) -> None:
-        summary = msgspec.json.encode(lesson.summary).decode()
-        self._db.execute("REPLACE INTO learnt VALUES (?, ?, ?, ?)", camera, fingerprint, summary, pack(lesson.state))
+        content = pack(lesson.state | {"summary": msgspec.json.encode(lesson.summary)})
+        self._db.put("learnt", camera=camera, fingerprint=fingerprint, content=content)
         for key in lesson.dropped:
-            self._db.execute(
-                "UPDATE faces SET remembered_by = NULL WHERE seq = (SELECT seq FROM sightings WHERE id = ?)", key
-            )
+            self._db.execute("UPDATE sightings SET remembered = 0 WHERE id = ?", key)
 
     def summaries(self, fingerprint: str) -> dict[str, Summary]:
         """What each camera has learnt, for people to read."""
-        rows = self._db.execute("SELECT camera, summary FROM learnt WHERE fingerprint = ?", fingerprint)
-        learnt = {camera: msgspec.json.decode(summary, type=Summary) for camera, summary in rows}
-        remembered = dict(
-            self._db.execute(
-                "SELECT remembered_by, count(*) FROM faces"
-                " WHERE remembered_by IS NOT NULL AND fingerprint = ? GROUP BY 1",
-                fingerprint,
-            )
-        )
-        summaries = {camera: learnt.get(camera, Summary()) for camera in sorted({*learnt, *remembered})}
-        for camera, summary in summaries.items():
-            summary.visits = remembered.get(camera, 0)
+        remembered = dict(self._db.execute("SELECT camera, count(*) FROM sightings WHERE remembered GROUP BY 1"))
+        summaries = {}
+        for camera in sorted({*remembered, *self._db.column("SELECT camera FROM learnt")}):
+            stored = self.state(camera, fingerprint).get("summary")
+            summaries[camera] = Summary() if stored is None else msgspec.json.decode(stored.tobytes(), type=Summary)
+            summaries[camera].visits = remembered.get(camera, 0)
         return summaries
 
     def reset(self, camera: str) -> None:
         """Drop what a camera has learnt on its own. Its sightings and users' reviews stay."""
         with self._db.transaction():
             self._db.execute("DELETE FROM learnt WHERE camera = ?", camera)
-            self._db.execute(
-                "UPDATE faces SET remembered_by = NULL FROM sightings"
-                " WHERE faces.seq = sightings.seq AND remembered_by = ? AND review IS NULL",
-                camera,
-            )
+            sql = "UPDATE sightings SET remembered = 0 WHERE remembered AND camera = ? AND review IS NULL"
+            self._db.execute(sql, camera)
             self._db.changed("camera reset", subject=camera)
 
     def areas(self, camera: str) -> tuple[list[Polygon], list[Polygon]] | None:
@@ -76,3 +68,20 @@ class Cameras:
         with self._db.transaction():
             self._db.execute("REPLACE INTO areas VALUES (?, ?, ?)", camera, json.dumps(zones), json.dumps(masks))
             self._db.changed("zones drawn", subject=camera)
+
+    def _visits(self, index: str, condition: str, fingerprint: str, value: object) -> list[Remembered]:
+        rows = self._db.execute(
+            f"SELECT id, content, person_id, named_id, review FROM sightings INDEXED BY {index}"
+            f" CROSS JOIN faces USING (seq) WHERE fingerprint = ? AND {condition}",
+            fingerprint,
+            value,
+        )
+        visits = []
+        for key, content, person, named, review in rows:
+            if not is_intact(content):
+                log.warning("the face of sighting %s is damaged, and is passed over", key)
+                continue
+            evidence = {name: array for name, array in unpack(content).items() if name != "crop"}
+            denied = named if review and named != person else None
+            visits.append(Remembered(key, evidence, person if review else None, denied))
+        return visits

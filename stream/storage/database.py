@@ -1,7 +1,6 @@
 """Opening the SQLite file, its format version, and transactions."""
 
 import fcntl
-import logging
 import os
 import shutil
 import sqlite3
@@ -14,14 +13,24 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.errors import InputError
+from stream.storage.private import PAGE, padding
 
 FILE = "farface.sqlite"
-FORMAT = 1
+FORMAT = 2
 APPLICATION = 0x46415246  # "FARF"
+OLDEST_SQLITE = (3, 31)
 BUSY_SECONDS = 30
+WRITER_SECONDS = 0.05  # for which emptying the log may keep others from writing, at each try
 LOW_DISK_BYTES = 50_000_000  # erasing needs room for its log too, so warn before the last byte
+DRAFTS = ".draft-"  # starts the name of a folder in which a restore or a migration builds the next database
 
-log = logging.getLogger(__name__)
+
+class InUse(InputError):
+    pass
+
+
+class OldFormat(InputError):
+    pass
 
 
 def lock_folder(folder: Path, alone: bool) -> int:
@@ -31,13 +40,33 @@ def lock_folder(folder: Path, alone: bool) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
     except BlockingIOError:
         os.close(descriptor)
-        raise InputError(f"{folder} is in use: stop `farface run` and `farface serve` first") from None
+        raise InUse(f"{folder} is in use: stop `farface run` and `farface serve` first") from None
+    for draft in (*folder.glob(f"{DRAFTS}*"), *folder.glob(".restoring-*")):  # their maker was killed, and left faces
+        shutil.rmtree(draft, ignore_errors=True)
     return descriptor
 
 
+def move_into_place(file: Path, target: Path) -> None:
+    with file.open("rb") as opened:
+        os.fsync(opened.fileno())
+    file.replace(target)
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """Around one write of many. SQLite has no queue of writers, so the others are then given as long as it took."""
+    began = time.monotonic()
+    yield
+    time.sleep(time.monotonic() - began)
+
+
 class Database:
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE
+    def __init__(self, folder: Path, patience: float = BUSY_SECONDS) -> None:
+        """A write waits `patience` seconds for another to end."""
+        self.path, self._patience = folder / FILE, patience
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            needed = ".".join(map(str, OLDEST_SQLITE))
+            raise InputError(f"this Python has SQLite {sqlite3.sqlite_version}, and farface needs {needed} or later")
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._unlock = weakref.finalize(self, os.close, lock_folder(folder, alone=False))
@@ -52,32 +81,41 @@ class Database:
             raise InputError(f"{self.path}: cannot be opened ({error})") from None
         try:
             self._prepare()
-        except (sqlite3.DatabaseError, InputError) as error:
+        except sqlite3.DatabaseError as error:
             self.close()
-            cause = error if isinstance(error, InputError) else f"cannot be opened ({self.cause(error)})"
-            raise InputError(f"{self.path}: {cause}") from None
+            raise InputError(f"{self.path}: cannot be opened ({self.cause(error)})") from None
+        except InputError:
+            self.close()
+            raise
 
     def _prepare(self) -> None:
-        if not self.value("SELECT count(*) FROM sqlite_schema"):
+        if not self.value("SELECT count(*) FROM sqlite_master"):
             self._create()
         if self.value("PRAGMA application_id") != APPLICATION:
-            raise InputError("not a farface database")
+            raise InputError(f"{self.path}: not a farface database")
         if (found := self.value("PRAGMA user_version")) > FORMAT:
-            raise InputError(f"has format {found}, from a newer farface than this one (format {FORMAT})")
-        self.connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
+            raise InputError(f"{self.path}: has format {found}, from a newer farface than this one (format {FORMAT})")
+        if found < FORMAT:
+            raise OldFormat(f"{self.path}: has format {found}")
+        self.connection.executescript(  # temporary tables and sorts would otherwise spill outside the data folder
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY"
+        )
+        self.wait_for_locks(self._patience)
 
     def _create(self) -> None:
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                self.connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+                self.connection.executescript(
+                    f"PRAGMA page_size = {PAGE}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
+                )
                 break
             except sqlite3.OperationalError as error:  # for a change of journal, SQLite does not wait its turn
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
         with self.transaction():
-            if not self.value("SELECT count(*) FROM sqlite_schema"):  # another process may have come first
+            if not self.value("SELECT count(*) FROM sqlite_master"):  # another process may have come first
                 for statement in files(__package__).joinpath("schema.sql").read_text("utf-8").split(";\n"):
                     self.execute(statement)
                 self.execute(f"PRAGMA application_id = {APPLICATION}")
@@ -90,6 +128,14 @@ class Database:
         """The first column of the first row, or None."""
         row = self.execute(sql, *values).fetchone()
         return row and row[0]
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.execute(sql, *values)]
+
+    def put(self, table: str, **columns: object) -> int:
+        """Insert or replace a row of a table that has padding, and return its number."""
+        sql = f"REPLACE INTO {table} (padding, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
+        return self.execute(sql, padding(*columns.values()), *columns.values()).lastrowid or 0
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -109,34 +155,29 @@ class Database:
         """Make a running pipeline reload people, reviews, zones and what cameras have learnt."""
         self.execute("UPDATE revision SET number = number + 1")
 
-    def changed(self, action: str, person_id: int | None = None, subject: str | None = None) -> None:
-        """Record a user's change in the audit trail, and let it take effect."""
+    def note(self, action: str, person_id: int | None = None, subject: str | None = None) -> None:
+        """Record what a user did in the history."""
         self.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", time.time(), action, person_id, subject)
+
+    def changed(self, action: str, person_id: int | None = None, subject: str | None = None) -> None:
+        """Record a user's change, and let it take effect."""
+        self.note(action, person_id, subject)
         self.revise()
 
-    @contextmanager
-    def erasure(self) -> Iterator[None]:
-        """A transaction after which no piece of what it deleted is left in the files."""
-        with self.transaction():
-            yield
-        self._rewrite()
-        self.scrub()
-
-    def _rewrite(self) -> None:
-        """Build the file anew. secure_delete misses the rare pieces of rows that splitting a page leaves behind."""
+    def empty_log(self, patience: float = 0) -> bool:
+        """Drop the write-ahead log, which holds older copies of pages. Return False if it stayed in use that long."""
+        deadline = time.monotonic() + patience
+        self.wait_for_locks(WRITER_SECONDS)
         try:
-            self.execute("VACUUM")
-        except sqlite3.OperationalError as error:
-            log.warning("erased, but pieces may stay in the file until the next erasure (%s)", self.cause(error))
-
-    def scrub(self, patience: float = BUSY_SECONDS) -> None:
-        """Give back the pages of deleted rows, which secure_delete has zeroed, and empty the log of older copies."""
-        self.connection.executescript("PRAGMA incremental_vacuum")
-        self.execute(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
-        blocked = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
-        self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-        if blocked:
-            raise InputError(f"{self.path}: another program is reading it, so deleted data stays in its log for now")
+            while True:
+                self.value("PRAGMA wal_checkpoint(PASSIVE)")  # does the copying, and holds up nobody
+                if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                    return True
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(4 * WRITER_SECONDS)
+        finally:
+            self.wait_for_locks(self._patience)
 
     def check(self) -> None:
         """Read the whole file, and raise if its structure is damaged."""
@@ -155,3 +196,6 @@ class Database:
     def close(self) -> None:
         self.connection.close()
         self._unlock()
+
+    def wait_for_locks(self, seconds: float) -> None:
+        self.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")

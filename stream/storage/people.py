@@ -1,9 +1,10 @@
 """Enrolled people, their photos, and the templates computed from those."""
 
 import difflib
-import hashlib
+import logging
 import time
-import unicodedata
+import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,16 @@ import numpy as np
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from recognizer.portraits import Portrait
-from stream.storage.arrays import pack, unpack
 from stream.storage.database import Database
+from stream.storage.names import clean_name, name_checksum, name_key
+from stream.storage.private import is_intact, pack, padding, unpack
 
-LONGEST_NAME = 200  # characters
-PEOPLE = "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created FROM people"
+PEOPLE = (
+    "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created FROM people"
+    " WHERE name IS NOT NULL"
+)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,14 +36,9 @@ class NoSuchPerson(InputError):
     pass
 
 
-def clean_name(name: str) -> str:
-    """The one spelling of a name, however its accents and spaces were typed."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise InputError(f"a name needs 1 to {LONGEST_NAME} characters")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise InputError(f"the name {name!a} holds control characters or is not UTF-8")
-    return name
+def photo_columns(portrait: Portrait) -> dict[str, object]:
+    content = pack({"jpeg": portrait.jpeg, "landmarks": portrait.landmarks, "width": np.array(portrait.width)})
+    return {"checksum": zlib.crc32(portrait.jpeg), "content": content}
 
 
 class People:
@@ -48,103 +49,117 @@ class People:
         return [Person(*row) for row in self._db.execute(f"{PEOPLE} ORDER BY name")]
 
     def get(self, person_id: int) -> Person:
-        row = self._db.execute(f"{PEOPLE} WHERE id = ?", person_id).fetchone()
+        row = self._db.execute(f"{PEOPLE} AND id = ?", person_id).fetchone()
         if row is None:
             raise NoSuchPerson("no such person")
         return Person(*row)
 
     def names(self) -> dict[int, str]:
-        return dict(self._db.execute("SELECT id, name FROM people"))
+        return dict(self._db.execute("SELECT id, name FROM people WHERE name IS NOT NULL"))
 
-    def has(self, name: str | None) -> bool:
-        return bool(self._db.value("SELECT 1 FROM people WHERE name = ?", name))
+    def named(self, name: str) -> Person | None:
+        """Whoever has this name in any spelling. Format 1 let spellings be different people, so the exact one wins."""
+        found = [Person(*row) for row in self._db.execute(f"{PEOPLE} AND checksum = ?", name_checksum(name))]
+        alike = [person for person in found if name_key(person.name) == name_key(name)]
+        return min(alike, key=lambda person: (person.name != name, person.id), default=None)
 
     def id_of(self, name: str) -> int:
+        if person := self.named(name):
+            return person.id
         name = clean_name(name)
-        if found := self._db.value("SELECT id FROM people WHERE name = ?", name):
-            return int(found)
         close = difflib.get_close_matches(name, self.names().values(), n=1)
         raise NoSuchPerson(f"nobody named {name} is enrolled" + (f"; did you mean {close[0]}?" if close else ""))
 
+    def owner(self, portrait: Portrait) -> Person | None:
+        """Whoever has this very photo."""
+        rows = self._db.execute("SELECT id, person_id FROM photos WHERE checksum = ?", zlib.crc32(portrait.jpeg))
+        for photo_id, person_id in rows.fetchall():
+            if (stored := self.portrait(photo_id)) and stored.jpeg == portrait.jpeg:
+                return self.get(person_id)
+        return None
+
     def add_photo(self, name: str, portrait: Portrait, fingerprint: str, templates: Array) -> bool:
         """Add a photo, and the person if new. Return False if they have this photo already."""
-        name, digest = clean_name(name), hashlib.sha256(portrait.jpeg).hexdigest()
+        name = clean_name(name)
         with self._db.transaction():
-            owner = self._db.value(
-                "SELECT name FROM photos JOIN people ON people.id = person_id WHERE digest = ?", digest
-            )
-            if owner == name:
-                return False
+            person, owner = self.named(name), self.owner(portrait)
+            if owner and owner != person:
+                raise InputError(f"the same photo is already enrolled as {owner.name}")
             if owner:
-                raise InputError(f"the same photo is already enrolled as {owner}")
-            if not self.has(name):  # an ignored insert would use up an id
-                self._db.execute("INSERT INTO people VALUES (NULL, ?, ?)", name, time.time())
-            person_id = self.id_of(name)
-            geometry = pack({"landmarks": portrait.landmarks, "width": np.array(portrait.width)})
-            photo_id = self._db.value(
-                "INSERT INTO photos VALUES (NULL, ?, ?, ?, ?) RETURNING id", person_id, digest, geometry, portrait.jpeg
-            )
+                return False
+            person_id = person.id if person else self._add(name)
+            photo_id = self._db.put("photos", person_id=person_id, **photo_columns(portrait))
             self.set_templates(photo_id, fingerprint, templates)
             self._db.changed("enrolled", person_id)
         return True
 
     def photo_ids(self, person_id: int) -> list[int]:
-        return [row[0] for row in self._db.execute("SELECT id FROM photos WHERE person_id = ? ORDER BY id", person_id)]
+        return self._db.column("SELECT id FROM photos WHERE person_id = ? ORDER BY id", person_id)
 
     def portrait(self, photo_id: int) -> Portrait | None:
-        row = self._db.execute("SELECT image, geometry FROM photos WHERE id = ?", photo_id).fetchone()
-        if row is None:
+        if (content := self._db.value("SELECT content FROM photos WHERE id = ?", photo_id)) is None:
             return None
-        geometry = unpack(row[1])
-        return Portrait(row[0], geometry["landmarks"], float(geometry["width"]))
+        parts = unpack(content)
+        return Portrait(parts["jpeg"].tobytes(), parts["landmarks"], float(parts["width"]))
 
     def photos_without_templates(self, fingerprint: str) -> list[int]:
-        rows = self._db.execute(
-            "SELECT id FROM photos EXCEPT SELECT photo_id FROM templates WHERE fingerprint = ?", fingerprint
-        )
-        return [row[0] for row in rows]
+        sql = "SELECT id FROM photos EXCEPT SELECT photo_id FROM templates WHERE fingerprint = ?"
+        return self._db.column(sql, fingerprint)
 
     def set_templates(self, photo_id: int, fingerprint: str, templates: Array) -> None:
-        packed = pack({"rows": templates.astype(np.float16)})
-        self._db.execute(
-            "REPLACE INTO templates SELECT id, ?, ? FROM photos WHERE id = ?", fingerprint, packed, photo_id
-        )
+        if self._db.value("SELECT 1 FROM photos WHERE id = ?", photo_id):
+            content = pack({"rows": templates.astype(np.float16)})
+            self._db.put("templates", photo_id=photo_id, fingerprint=fingerprint, content=content)
 
-    def templates(self, fingerprint: str) -> tuple[Array, Array]:
-        """Return each photo's person id (photos,) and templates (photos, levels, d)."""
-        rows = self._db.execute(
-            "SELECT person_id, arrays FROM templates JOIN photos ON id = photo_id WHERE fingerprint = ? ORDER BY id",
-            fingerprint,
-        ).fetchall()
-        return np.array([row[0] for row in rows], np.int64), np.array([unpack(row[1])["rows"] for row in rows])
+    def templates(self, fingerprint: str, of: Collection[int] | None = None) -> tuple[Array, Array]:
+        """Return each photo's person id (photos,) and templates (photos, levels, d), for everyone or for some."""
+        some = "" if of is None else f"AND person_id IN ({','.join(map(str, of))})"
+        sql = "SELECT id, person_id, templates.content FROM photos CROSS JOIN templates ON id = photo_id"
+        owners, templates = [], []
+        for photo_id, owner, content in self._db.execute(
+            f"{sql} WHERE fingerprint = ? {some} ORDER BY id", fingerprint
+        ).fetchall():
+            if is_intact(content):
+                owners.append(owner)
+                templates.append(unpack(content)["rows"])
+            else:
+                log.warning("a stored template is damaged, and will be computed again from its photo")
+                self._db.execute("DELETE FROM templates WHERE photo_id = ?", photo_id)
+                self._db.revise()
+        return np.array(owners, np.int64), np.array(templates)
 
     def rename(self, person_id: int, name: str) -> None:
         name = clean_name(name)
         with self._db.transaction():
-            if self._db.value("SELECT 1 FROM people WHERE name = ? AND id != ?", name, person_id):
-                raise InputError(f"someone named {name} is already enrolled")
-            if not self._db.execute("UPDATE people SET name = ? WHERE id = ?", name, person_id).rowcount:
-                raise NoSuchPerson("no such person")
+            created = self.get(person_id).created
+            if (other := self.named(name)) and other.id != person_id:
+                raise InputError(f"someone named {other.name} is already enrolled; if they are one person, merge them")
+            checksum = name_checksum(name)
+            sql = "UPDATE people SET checksum = ?, padding = ?, name = ? WHERE id = ?"
+            self._db.execute(sql, checksum, padding(created, checksum, name), name, person_id)
             self._db.changed("renamed", person_id)
 
-    def forget(self, person_id: int) -> None:
-        """Erase a person's photos, templates and sightings, faces that resembled them, and SVMs trained on them."""
-        with self._db.erasure():
-            if not self._db.execute("DELETE FROM people WHERE id = ?", person_id).rowcount:
-                raise NoSuchPerson("no such person")
-            self._db.execute("DELETE FROM learnt")  # any camera's SVMs may have seen their templates
-            self._db.changed("erased", person_id)
+    def merge(self, person_id: int, into: int) -> None:
+        """Give one person's photos and sightings to another, and drop their name."""
+        with self._db.transaction():
+            if self.get(person_id) == self.get(into):
+                raise InputError("name two different people to merge")
+            for table, column in (
+                *((table, "person_id") for table in ("photos", "sightings", "enrolments", "audit")),
+                ("sightings", "named_id"),
+                ("sightings", "likely_id"),
+            ):
+                self._db.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", into, person_id)
+            self._db.execute(
+                "UPDATE sightings SET review = 'confirmed' WHERE review = 'corrected' AND ? = named_id"
+                " AND named_id = person_id",
+                into,
+            )
+            self._db.execute("DELETE FROM people WHERE id = ?", person_id)
+            self._db.changed("merged", into, str(person_id))
 
-    def erase_photo(self, person_id: int, number: int, total: int) -> None:
-        """Erase the `number`th of a person's `total` photos. A repeat is refused, as it would hit the next one."""
-        with self._db.erasure():
-            person = self.get(person_id)
-            if person.photos != total:
-                raise InputError(f"the photos of {person.name} have changed, and are now {person.photos}; look again")
-            if not 0 < number <= total:
-                raise NoSuchPerson("no such photo")
-            if total == 1:
-                raise InputError(f"this is the only photo of {person.name}: add another first, or forget them")
-            self._db.execute("DELETE FROM photos WHERE id = ?", self.photo_ids(person_id)[number - 1])
-            self._db.execute("DELETE FROM learnt")
-            self._db.changed("photo erased", person_id)
+    def _add(self, name: str) -> int:
+        now = time.time()
+        person_id = self._db.put("people", created=now, checksum=name_checksum(name), name=name)
+        self._db.execute("INSERT INTO enrolments VALUES (?, ?)", now, person_id)
+        return person_id

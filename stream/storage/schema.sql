@@ -1,34 +1,49 @@
--- Format 1. Times are Unix seconds.
+-- Format 2. Times are Unix seconds. Names, pictures and features stand only behind a padding column: see private.py.
 
 -- Rises whenever a running pipeline must reload people or what cameras have learnt.
 CREATE TABLE revision (number INTEGER NOT NULL);
 INSERT INTO revision VALUES (0);
 
+-- The retention limits last set, as JSON, and the last time that was believed: see clock.py.
+CREATE TABLE retention (limits TEXT NOT NULL, believed REAL, doubted REAL);
+INSERT INTO retention VALUES ('{}', NULL, NULL);
+
+-- The name is NULL while the person is being erased. The checksum is of its spelling-free form.
 CREATE TABLE people (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    name TEXT NOT NULL UNIQUE,
-    created REAL NOT NULL
+    created REAL NOT NULL,
+    checksum INTEGER,
+    padding BLOB NOT NULL,
+    name TEXT
 );
+CREATE INDEX people_by_checksum ON people (checksum);
 
--- The face and its surroundings as JPEG, from which templates can be computed again.
+-- Everyone ever enrolled, known by the time of it, and who they are now: themselves, another after a merge, or erased.
+CREATE TABLE enrolments (time REAL NOT NULL, person_id INTEGER REFERENCES people ON DELETE SET NULL);
+CREATE INDEX enrolments_by_person ON enrolments (person_id);
+
+-- The face and its surroundings as JPEG, from which templates can be computed again. The checksum is the JPEG's.
 CREATE TABLE photos (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     person_id INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-    digest TEXT NOT NULL UNIQUE,
-    geometry BLOB NOT NULL,
-    image BLOB NOT NULL
+    checksum INTEGER NOT NULL,
+    padding BLOB NOT NULL,
+    content BLOB NOT NULL
 );
 CREATE INDEX photos_by_person ON photos (person_id);
+CREATE INDEX photos_by_checksum ON photos (checksum);
 
 CREATE TABLE templates (
     photo_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     fingerprint TEXT NOT NULL,
-    arrays BLOB NOT NULL,
+    padding BLOB NOT NULL,
+    content BLOB NOT NULL,
     PRIMARY KEY (fingerprint, photo_id)
 );
 CREATE INDEX templates_by_photo ON templates (photo_id);
 
--- person_id is who it was, after any review; named_id is who the recognizer said.
+-- person_id is who it was, after any review, and named_id who the recognizer said.
+-- likely_id is whom the face resembled, named or not. remembered says that its camera's memory holds it.
 CREATE TABLE sightings (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -45,40 +60,60 @@ CREATE TABLE sightings (
     finish REAL NOT NULL,
     position REAL,
     file TEXT,
-    stored REAL NOT NULL
+    stored REAL NOT NULL,
+    has_face INTEGER NOT NULL DEFAULT 0,
+    likely_id INTEGER REFERENCES people ON DELETE SET NULL,
+    remembered INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sightings_by_time ON sightings (start);
 CREATE INDEX sightings_by_person ON sightings (person_id, start);
 CREATE INDEX sightings_by_camera ON sightings (camera, start);
 CREATE INDEX sightings_by_person_and_camera ON sightings (person_id, camera, start);
 CREATE INDEX sightings_by_name_given ON sightings (named_id) WHERE named_id IS NOT NULL;
+CREATE INDEX sightings_by_likeness ON sightings (likely_id) WHERE likely_id IS NOT NULL;
 CREATE INDEX sightings_by_age ON sightings (stored);
+CREATE INDEX sightings_in_memory ON sightings (camera) WHERE remembered;
+CREATE INDEX sightings_reviewed ON sightings (seq) WHERE review IS NOT NULL;
+CREATE INDEX strangers_by_age ON sightings (stored) WHERE has_face AND person_id IS NULL AND review IS NULL;
 
--- The biometric part of a sighting, which may expire before it: the best shot and the track's features.
--- likely_id is the enrolled person whom an unnamed face resembled, so that forgetting them erases it too.
--- remembered_by names the camera whose memory holds this visit.
+-- The biometric part of a sighting, which may expire before it.
+-- The content holds the best shot and the track's features, and the signature is what a search compares.
 CREATE TABLE faces (
     seq INTEGER PRIMARY KEY REFERENCES sightings ON DELETE CASCADE,
-    likely_id INTEGER REFERENCES people ON DELETE CASCADE,
-    remembered_by TEXT,
     fingerprint TEXT NOT NULL,
-    evidence BLOB NOT NULL,
-    crop BLOB NOT NULL
+    signature_kind TEXT NOT NULL,
+    padding BLOB NOT NULL,
+    signature BLOB NOT NULL,
+    content BLOB NOT NULL
 );
-CREATE INDEX faces_by_likeness ON faces (likely_id) WHERE likely_id IS NOT NULL;
-CREATE INDEX faces_by_memory ON faces (remembered_by) WHERE remembered_by IS NOT NULL;
+CREATE INDEX faces_by_kind ON faces (signature_kind);
+CREATE TRIGGER face_stored AFTER INSERT ON faces BEGIN UPDATE sightings SET has_face = 1 WHERE seq = new.seq; END;
+CREATE TRIGGER face_erased AFTER DELETE ON faces
+BEGIN UPDATE sightings SET has_face = 0, likely_id = NULL, remembered = 0 WHERE seq = old.seq; END;
 
--- A camera's SVMs, ensemble weights and counters. They hold no face.
+-- What an erasure that is under way has yet to delete: the whole sighting, or only its face.
+CREATE TABLE erasing (seq INTEGER PRIMARY KEY REFERENCES sightings ON DELETE CASCADE, whole INTEGER NOT NULL);
+
+-- The sightings and photos that users have erased, so that no restore brings them back.
+CREATE TABLE erased (key TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- What a camera has learnt.
 CREATE TABLE learnt (
     camera TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
-    summary TEXT NOT NULL,
-    arrays BLOB NOT NULL,
+    padding BLOB NOT NULL,
+    content BLOB NOT NULL,
     PRIMARY KEY (camera, fingerprint)
 );
 
 -- Zones and masks drawn in the console. They replace those in the config.
 CREATE TABLE areas (camera TEXT PRIMARY KEY, zones TEXT NOT NULL, masks TEXT NOT NULL);
+
+-- The name that each address on the command line was given. The digest is slow to compute, as a path may hold a secret.
+CREATE TABLE addresses (digest TEXT PRIMARY KEY, camera TEXT NOT NULL UNIQUE);
+
+-- The TLS certificate that each host and port showed first.
+CREATE TABLE certificates (host TEXT PRIMARY KEY, pin TEXT NOT NULL);
 
 -- The last sighting that each output has delivered.
 CREATE TABLE cursors (output TEXT PRIMARY KEY, seq INTEGER NOT NULL);

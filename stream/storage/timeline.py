@@ -1,17 +1,18 @@
 """Reading sightings newest first, a page at a time. A page costs the same however deep it lies."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from stream.events import Event
 from stream.storage.database import Database
-from stream.storage.sightings import EVENT_COLUMNS, WITH_NAMES, NoSuchSighting, as_event
+from stream.storage.faces import NoSuchSighting
+from stream.storage.sightings import EVENT_COLUMNS, WITH_NAMES, as_event
 
 SELECT = (
     "SELECT start, seq, person_id, named_id, (SELECT name FROM people WHERE id = named_id), review,"
-    f" EXISTS (SELECT 1 FROM faces WHERE faces.seq = sightings.seq), {EVENT_COLUMNS} FROM {WITH_NAMES}"
+    f" has_face, {EVENT_COLUMNS} FROM {WITH_NAMES}"
 )
 EXPORT_PAGE = 1000  # rows a query: no read stays open long enough to keep erased data in the log
 
@@ -71,6 +72,10 @@ class Timeline:
         if row is None:
             raise NoSuchSighting("no such sighting")
         return _entry(row)
+
+    def numbered(self, seqs: Iterable[int]) -> list[Entry]:
+        """Those of these sightings that are still there."""
+        return [_entry(row) for seq in seqs for row in self._db.execute(f"{SELECT} WHERE seq = ?", seq)]
 
     def cameras(self) -> list[str]:
         """The cameras that have sightings. It hops from each to the next, where DISTINCT may read every row."""

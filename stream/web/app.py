@@ -13,7 +13,8 @@ from recognizer.errors import InputError
 from stream.web import problems
 from stream.web.context import Context, Shared
 from stream.web.guard import STATIC, Guard
-from stream.web.routes import audit, cameras, events, identify, people, session, sightings
+from stream.web.queries import refuse_unknown_parameters
+from stream.web.routes import audit, cameras, events, identify, people, search, session, sightings
 
 MOST_JSON_BYTES = 256_000
 
@@ -41,9 +42,9 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.add_middleware(Guard, context=context)
-    bearer = Depends(HTTPBearer(auto_error=False))  # only describes what the guard enforces
-    for resource in (people, identify, sightings, events, cameras, audit, session):
-        app.include_router(resource.router, prefix="/api", dependencies=[bearer], responses=problems.DESCRIBED)
+    checks = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]  # the first only describes
+    for resource in (people, identify, search, sightings, events, cameras, audit, session):
+        app.include_router(resource.router, prefix="/api", dependencies=checks, responses=problems.DESCRIBED)
     app.include_router(pages)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from stream.storage.people import LONGEST_NAME
+from stream.storage.names import LONGEST_NAME
 
 MOST_UPLOAD_BYTES = 50_000_000  # in one request; holds any phone's photo
 LARGEST_NUMBER = 2**53 - 1  # that JavaScript holds exactly

@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from recognizer.errors import InputError
+from stream.storage.faces import NoSuchSighting
 from stream.storage.people import NoSuchPerson
-from stream.storage.sightings import NoSuchSighting
 
 SCHEMA = {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
 DESCRIBED: dict[int | str, dict[str, Any]] = {

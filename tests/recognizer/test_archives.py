@@ -68,3 +68,12 @@ def test_damage_gives_files_or_an_input_error(tmp_path_factory, compression, pos
     path.write_bytes(content)
     with contextlib.suppress(InputError):
         assert len(listing(path)) <= 1
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNUTYPE_LONGNAME, tarfile.XHDTYPE])
+def test_a_huge_name_is_refused_before_it_is_read(tmp_path, kind):
+    header = tarfile.TarInfo("name")
+    header.type, header.size = kind, 512 << 20
+    (tmp_path / "bomb.tar").write_bytes(header.tobuf() + bytes(1024))
+    with pytest.raises(InputError, match="larger than the limit of 256 kB"):
+        list(walk(tmp_path / "bomb.tar"))

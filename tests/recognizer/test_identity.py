@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from recognizer.alignment import TEMPLATE, align
 from recognizer.enhancement.degradation import degrade
 from recognizer.enhancement.simulation import as_filmed
+from recognizer.enrolment.subject import find_subject
 from recognizer.identity import calibration, drift, memory
 from recognizer.identity.camera import CameraRecognizer
 from recognizer.identity.gallery import Gallery
 from recognizer.identity.records import Remembered, Shots
-from recognizer.identity.templates import copies_for, templates
+from recognizer.identity.templates import templates
 from recognizer.identity.visits import SMALL_WIDTH, summarise
 from recognizer.models import ModelStore
 from recognizer.photos import find_faces, read_photo
@@ -36,7 +37,8 @@ class Studio:
             for look in ("neutral", "smiling")
         )
         portraits = [
-            portrait_from_photo(profile.detector, read_photo(f / "neutral_front.jpg")) for f in folders[:ENROLLED]
+            portrait_from_photo(*find_subject(profile, read_photo(f / "neutral_front.jpg"))[:2])
+            for f in folders[:ENROLLED]
         ]
         self.templates = np.array([templates(profile, portrait, 8) for portrait in portraits])
         self.far = {person: [self.filmed(person) for _ in range(2)] for person in self.smiling}
@@ -226,7 +228,3 @@ def test_the_threshold_rises_with_caution_and_with_the_gallery(rate, people):
 def test_normal_strangers_pass_the_threshold_less_often_than_tolerated():
     best = np.random.default_rng(0).normal(size=(20_000, 50)).max(1)
     assert 0.005 < np.mean(best > calibration.threshold(0.05, 50)) < 0.05
-
-
-def test_a_large_batch_shares_out_the_filmed_copies():
-    assert [copies_for(photos) for photos in (0, 15, 150, 10_000)] == [48, 48, 10, 4]

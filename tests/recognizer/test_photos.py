@@ -8,10 +8,12 @@ from recognizer.datasets.archives import walk
 from recognizer.datasets.orl import orl_faces
 from recognizer.detection.search import resized
 from recognizer.detection.yunet import YuNet
+from recognizer.enrolment.subject import find_subject
 from recognizer.errors import InputError
 from recognizer.models import ModelStore
 from recognizer.photos import find_faces, read_photo
 from recognizer.portraits import portrait_from_photo
+from recognizer.profiles import Profile
 
 LONDON_WIDTH = 145  # px of a typical face there
 
@@ -24,6 +26,12 @@ def yunet(models):
 @pytest.fixture(scope="module")
 def london(shared):
     return sorted((shared / "data/london").glob("*/*.jpg"))
+
+
+@pytest.fixture(scope="module")
+def portrait_of(models):
+    profile = Profile("neural", ModelStore(models))
+    return lambda image: portrait_from_photo(*find_subject(profile, image)[:2])
 
 
 def beside(first, second, scale):
@@ -60,34 +68,34 @@ def test_chokepoints_tight_crops_are_found(yunet, shared):
 
 
 @pytest.mark.parametrize("scale", [0.4, 0.6, 1])
-def test_a_second_face_beside_the_first_is_refused(yunet, london, scale):
+def test_a_second_face_beside_the_first_is_refused(portrait_of, london, scale):
     for first, second in zip(london[:24:4], london[24:48:4], strict=True):
         with pytest.raises(InputError, match="2 faces found"):
-            portrait_from_photo(yunet, beside(first, second, scale))
+            portrait_of(beside(first, second, scale))
 
 
-def test_a_bystander_far_behind_is_passed_over(yunet, london):
+def test_a_bystander_far_behind_is_passed_over(yunet, portrait_of, london):
     image = beside(london[0], london[4], 0.2)
     near, far = find_faces(yunet, image)
     assert far.centre[0] > 450
-    assert portrait_from_photo(yunet, image).width == pytest.approx(near.width, rel=0.02)
+    assert portrait_of(image).width == pytest.approx(near.width, rel=0.02)
 
 
-def test_ordinary_photos_are_never_too_blurred(yunet, shared, london):
+def test_ordinary_photos_are_never_too_blurred(portrait_of, shared, london):
     gallery = sorted((shared / "data/scenes/gallery").glob("*/*.png"))
     orl = [photos[0] for photos in orl_faces().values()]
-    widths = [portrait_from_photo(yunet, read_photo(photo)).width for photo in [*gallery, *orl, *london[::5]]]
+    widths = [portrait_of(read_photo(photo)).width for photo in [*gallery, *orl, *london[::5]]]
     assert len(widths) > 130 and min(widths) > 50
 
 
 @pytest.mark.parametrize(("width", "method"), [(16, cv2.INTER_LINEAR), (16, cv2.INTER_CUBIC), (20, cv2.INTER_LANCZOS4)])
-def test_an_enlarged_thumbnail_is_refused(yunet, london, width, method):
+def test_an_enlarged_thumbnail_is_refused(portrait_of, london, width, method):
     for photo in london[::52]:
         thumbnail = resized(read_photo(photo), width / LONDON_WIDTH)
         with pytest.raises(InputError, match="too blurred"):
-            portrait_from_photo(yunet, cv2.resize(thumbnail, (450, 450), interpolation=method))
+            portrait_of(cv2.resize(thumbnail, (450, 450), interpolation=method))
 
 
-def test_a_tiny_face_is_refused_with_its_width(yunet, london):
+def test_a_tiny_face_is_refused_with_its_width(portrait_of, london):
     with pytest.raises(InputError, match=r"is 2\d px wide; enrolment needs at least 36"):
-        portrait_from_photo(yunet, resized(read_photo(london[0]), 25 / LONDON_WIDTH))
+        portrait_of(resized(read_photo(london[0]), 25 / LONDON_WIDTH))

@@ -4,15 +4,21 @@ import base64
 import hashlib
 import json
 import socket
+import ssl
 import subprocess
+import tempfile
 import threading
 import time
 import urllib.request
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
+
+from stream.sources.feeds import resolve
+from stream.storage import Store
 
 H264 = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p"
 H265 = "-c:v libx265 -preset ultrafast -crf 18 -x265-params log-level=error:keyint=15"
@@ -109,7 +115,7 @@ class Run:
 class RtspServer:
     """mediamtx, with only RTSP over TCP switched on. With a password, readers must log in as `viewer`."""
 
-    def __init__(self, program, folder, port, password=None):
+    def __init__(self, program, folder, port, password=None, certificate=None):
         self._program, self.port, self._config = program, port, folder / f"mediamtx-{port}.yml"
         self._publishers = {}
         reader = {"user": "any"}
@@ -127,6 +133,14 @@ class RtspServer:
             ],
             "paths": {"all_others": {}},
         }
+        if certificate:
+            secure = {
+                "rtspsAddress": f"127.0.0.1:{port}",
+                "rtspServerKey": str(certificate),
+                "rtspEncryption": "strict",
+            }
+            config |= secure | {"rtspServerCert": str(certificate)}
+        self._scheme = "rtsps" if certificate else "rtsp"
         self._config.write_text(json.dumps(config))
         self.start()
 
@@ -139,7 +153,7 @@ class RtspServer:
             time.sleep(0.02)
 
     def url(self, path):
-        return f"rtsp://127.0.0.1:{self.port}/{path}"
+        return f"{self._scheme}://127.0.0.1:{self.port}/{path}"
 
     def publish(self, path, clip, loop=True, options=""):
         """Play `clip` in real time without encoding it again, and return the process that does."""
@@ -159,10 +173,15 @@ class RtspServer:
 class MjpegCamera(ThreadingHTTPServer):
     """Serves JPEG files in a loop, as cheap cameras do: at its own rate, with no time stamps."""
 
-    def __init__(self, files, rate, login=None):
-        super().__init__(("127.0.0.1", 0), _MjpegHandler)
+    def __init__(self, files, rate, login=None, certificate=None, port=0):
+        super().__init__(("127.0.0.1", port), _MjpegHandler)
+        self.requests = []
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate)
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.jpegs, self.rate, self.login = [file.read_bytes() for file in files], rate, login
-        self.url = f"http://127.0.0.1:{self.server_port}/video"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}/video"
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def close(self):
@@ -174,6 +193,12 @@ class MjpegCamera(ThreadingHTTPServer):
 class _MjpegHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         camera = self.server
+        camera.requests.append(self.headers)
+        if target := self.path.partition("?to=")[2]:
+            self.send_response(302)
+            self.send_header("Location", target)
+            self.end_headers()
+            return
         if (
             camera.login
             and self.headers["Authorization"] != f"Basic {base64.b64encode(camera.login.encode()).decode()}"
@@ -196,3 +221,25 @@ class _MjpegHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def pieces_of(value):
+    """Pieces from all over a stored value, less headers and other filler. Each is too long to recur by chance."""
+    if isinstance(value, str):
+        return {value.encode()}
+    found = [value[start : start + 48] for start in range(100, len(value) - 48, 100)]
+    header = value.find(b"\xff\xd8\xff")  # and the tables that all JPEG files share
+    filler = value[header : value.index(b"\xff\xda", header) + 60] if value[header + 6 :][:4] == b"JFIF" else b""
+    return {piece for piece in found if len(set(piece)) > 24 and piece[:4] not in filler and piece[-4:] not in filler}
+
+
+def found_in(folder, pieces):
+    # Through another process: closing a database file here would drop this process's SQLite locks.
+    content = subprocess.check_output(["cat", "/dev/null", *(file for file in folder.rglob("*") if file.is_file())])
+    return {piece for piece in pieces if piece in content}
+
+
+def feed_of(camera):
+    with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
+        [(feed, _)] = resolve([(None, camera)], Path(folder), store.addresses)
+    return feed

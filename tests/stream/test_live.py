@@ -4,11 +4,11 @@ import itertools
 import json
 import signal
 import socket
+import subprocess
 import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -22,7 +22,8 @@ from stream.pipeline.detecting import SharedDetector, Watcher
 from stream.pipeline.messages import Draw, Watch
 from stream.sources.feeds import read_feed, resolve
 from stream.sources.frames import DROP_AGE, Health
-from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, ffmpeg, people, repeated, sightings
+from stream.storage import Store
+from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, feed_of, ffmpeg, people, repeated, sightings
 
 PASSWORD = "sEcReT p@ssw/o?r#d&%zz\\'\"+é鍵"
 
@@ -46,7 +47,7 @@ def closed_later():
 
 @pytest.fixture
 def rtsp(program, tmp_path, free_port, closed_later):
-    return lambda password=None: closed_later(RtspServer(program, tmp_path, free_port(), password))
+    return lambda *login: closed_later(RtspServer(program, tmp_path, free_port(), *login))
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def watch(neural, tmp_path, free_port):
 @contextmanager
 def reading(source, seconds_a_frame=0, **settings):
     """Read a camera on a thread, and collect (frame, its age) and None for each lost picture."""
-    [(feed, _)] = resolve([(None, Camera(source=source, **settings))], Path())
+    feed = feed_of(Camera(source=source, **settings))
     seen, stop = SimpleNamespace(health=Health(), frames=[], ages=[], losses=0), threading.Event()
 
     def read():
@@ -206,9 +207,100 @@ def test_a_mistyped_command_does_not_repeat_the_password(neural, words):
     assert "sEcReT" not in neural.refuses("run", *words)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "rtsp:/viewer:sEcReT@127.0.0.1/a",
+        "rtsp//viewer:sEcReT@127.0.0.1/a",
+        "rtsp:\\\\viewer:sEcReT@127.0.0.1",
+        "viewer:sEcReT@127.0.0.1/a",
+        "camera.local/cgi?user=viewer&key=sEcReT",
+        "127.0.0.1:554/sEcReT/stream",
+        "rtsp://viewer:sEcReT127.0.0.1/a",
+        "'rtsp://viewer:sEcReT@127.0.0.1/a'",
+    ],
+)
+def test_a_mistyped_source_is_refused_without_its_password(command, tmp_path, source):
+    (config := tmp_path / "farface.toml").write_text(f"cameras.door.source = {json.dumps(source)}")
+    for words in (["run", source], ["doctor", source], ["doctor", "--config", config]):
+        done = command()(*words, check=False)
+        assert "address" in done.stdout + done.stderr and "secret" not in (done.stdout + done.stderr).lower()
+
+
+def test_an_address_with_spaces_around_it_is_that_address():
+    assert feed_of(Camera(source=" rtsp://viewer:x@127.0.0.1/a\n")).location == "rtsp://viewer:x@127.0.0.1/a"
+
+
+def test_addresses_on_one_recorder_keep_their_names_in_any_order_and_alone(tmp_path):
+    def names(*channels, password="old"):
+        sources = [f"rtsp://u:{password}@127.0.0.1:1/live?channel={n}&password={password}" for n in channels]
+        with Store(tmp_path) as store:
+            feeds = resolve([(None, Camera(source=source)) for source in sources], tmp_path, store.addresses)
+        return [feed.camera for feed, _ in feeds]
+
+    one, two = names(1, 2)
+    assert (one, two) == ("127.0.0.1:1", "127.0.0.1:1-2")
+    assert (names(2, 1), names(2), names(2, password="new")) == ([two, one], [two], [two])
+
+
+@pytest.fixture
+def self_signed(program, tmp_path):
+    """Return a function that makes a certificate as cameras have them: for no host name, unless one is given."""
+
+    def make(name, *more):
+        line = f"req -x509 -newkey rsa:2048 -nodes -subj /O={name} -keyout {name} -out {name}".split()
+        subprocess.run([program("openssl"), *line, *more], check=True, cwd=tmp_path, capture_output=True)
+        return tmp_path / name
+
+    return make
+
+
+def test_rtsps_is_played_directly_whatever_the_proxy(rtsp, clips, self_signed, closed_later, monkeypatch, until):
+    server, proxy = rtsp(PASSWORD, self_signed("camera")), closed_later(MjpegCamera(clips.jpegs, 15))
+    server.publish("door", clips.h264)
+    monkeypatch.setenv("http_proxy", proxy.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with reading(server.url("door"), username="viewer", password=PASSWORD) as seen:
+        until(lambda: len(seen.frames) > 20, 20)
+
+
+def test_a_changed_certificate_gets_no_login_until_it_is_trusted(classic, clips, self_signed, closed_later, until):
+    with closing(MjpegCamera(clips.jpegs, 15, "viewer:x", self_signed("first"))) as first:
+        source = first.url.replace("://", "://viewer:x@")
+        run = Run(classic.start("run", source))
+        until(lambda: run.events)
+        host = f"127.0.0.1:{first.server_port}"
+        assert run.stop() == 0 and first.requests[0]["Host"] == host
+    other = closed_later(MjpegCamera(clips.jpegs, 15, "viewer:x", self_signed("other"), first.server_port))
+    assert f"--trust {host}" in classic("doctor", source, "--seconds", 1, check=False).stdout
+    assert not other.requests
+    classic("cameras", "--trust", host)
+    assert "frames of" in classic("doctor", source, "--seconds", 1, check=False).stdout
+
+
+def test_a_certificate_that_is_vouched_for_may_be_renewed_but_not_replaced(classic, clips, self_signed, tmp_path):
+    names = ("-addext", "subjectAltName=IP:127.0.0.1")
+    old, new, forged = (self_signed(name, *names) for name in ("old", "new", "forged"))
+    (tmp_path / "authorities").write_text(old.read_text() + new.read_text())
+    classic.environment["SSL_CERT_FILE"], port, reached = str(tmp_path / "authorities"), 0, []
+    for certificate in (old, new, forged):
+        with closing(MjpegCamera(clips.jpegs, 15, None, certificate, port)) as camera:
+            classic("doctor", camera.url, "--seconds", 0.1, check=False)
+            port, reached = camera.server_port, [*reached, bool(camera.requests)]
+    assert reached == [True, True, False]
+
+
+def test_no_redirect_leads_to_an_unchecked_certificate(clips, self_signed, closed_later, until):
+    plain, secure = (closed_later(MjpegCamera(clips.jpegs, 15, None, each)) for each in (None, self_signed("camera")))
+    with reading(f"{plain.url}?to={secure.url}") as seen:
+        assert "redirects" in until(lambda: seen.health.problem)
+    assert not secure.requests
+
+
 def test_a_login_that_ffmpeg_would_cut_short_is_refused(tmp_path):
     with pytest.raises(InputError, match="longer than"):
-        resolve([(None, Camera(source="rtsp://127.0.0.1/a", username="viewer", password="x" * 121))], tmp_path)
+        feed_of(Camera(source="rtsp://127.0.0.1/a", username="viewer", password="x" * 121))
 
 
 def test_the_longest_login_works(rtsp, clips, until):
@@ -259,7 +351,7 @@ def test_cameras_that_share_too_slow_a_detector_shed_alike_and_are_served_alike(
     warm_up(yunet)
     detector = SharedDetector(SimpleNamespace(detect=detect, smallest=yunet.smallest, comfortable=yunet.comfortable))
     camera = Camera(source=closed_later(MjpegCamera(clips.jpegs[10:50], 15)).url)
-    feeds = [feed for feed, _ in resolve([(None, camera)] * 4, Path())]
+    feeds = [feed_of(camera) for _ in range(4)]
     orders = [Watch(feed, Draw(feed.camera, [], []), False, 0, 1, 10**6, 0) for feed in feeds]
     watchers = [Watcher(order, detector, lambda _: None) for order in orders]
     with ExitStack() as stack:

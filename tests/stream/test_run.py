@@ -181,8 +181,7 @@ def test_a_bad_source_gets_one_line_and_nothing_is_written(neural, short, scratc
     assert not list(scratch.iterdir())
 
 
-def test_an_empty_gallery_and_bad_outputs_get_one_line(command, neural, models, short, tmp_path):
-    assert "nobody is enrolled" in command(models=models).refuses("run", short, "--events", tmp_path / "events")
+def test_bad_outputs_get_one_line(neural, short, tmp_path):
     assert "would destroy it" in neural.refuses("run", short, "--annotate", short)
     assert "folder does not exist" in neural.refuses("run", short, "--events", tmp_path / "no/events")
     assert not list(tmp_path.iterdir())

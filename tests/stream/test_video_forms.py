@@ -10,9 +10,9 @@ import pytest
 
 from stream.api import Farface, InputError
 from stream.config import Camera
-from stream.sources.feeds import read_feed, resolve
+from stream.sources.feeds import read_feed
 from stream.sources.frames import Health
-from tests.stream.rig import H264, H265, ffmpeg, people, sightings
+from tests.stream.rig import H264, H265, feed_of, ffmpeg, people, sightings
 
 SECONDS, FRAMES = 5.2, 78
 B_FRAMES = "-c:v libx264 -preset superfast -bf 3 -g 15 -crf 18"
@@ -75,7 +75,7 @@ def assert_same_visits(events, expected):
 
 
 def play(path):
-    [(feed, _)], health = resolve([(None, Camera(source=str(path)))], path.parent), Health()
+    feed, health = feed_of(Camera(source=str(path))), Health()
     return list(read_feed(feed, health, threading.Event())), health
 
 
@@ -170,3 +170,9 @@ def test_frames_past_the_pixel_limit_are_refused_under_a_cap_on_memory_and_time(
     last = subprocess.run(line, capture_output=True, text=True).stderr.splitlines()[-1]
     assert "InputError" in last
     assert "larger than the limit" in last
+
+
+@pytest.mark.parametrize("size", ["2x2", "400x2"])
+def test_frames_too_small_for_a_face_are_refused(material, program, tmp_path, size):
+    with pytest.raises(InputError, match=f"frames of {size} are too small"):
+        feed_of(Camera(source=str(ffmpeg(program, material.clip, f"-t 1 -s {size}", tmp_path / "tiny.mp4"))))

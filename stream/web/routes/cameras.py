@@ -7,7 +7,6 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from stream.storage import Store
-from stream.storage.timeline import Timeline
 from stream.web.context import Context, Shared, Stored
 from stream.web.fields import Body
 
@@ -125,4 +124,4 @@ async def reset_camera(context: Shared, camera: str) -> None:
 
 def _names(context: Context, store: Store) -> set[str]:
     running = context.monitor.cameras if context.monitor else {}
-    return {*running, *context.settings.cameras, *Timeline(store.database).cameras()}
+    return {*running, *context.settings.cameras, *store.timeline.cameras()}

@@ -6,11 +6,13 @@ from fastapi import APIRouter, File, Form, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from stream import api
-from stream.api import Farface, InputError
+from stream.api import Farface
 from stream.events import timestamp
-from stream.storage.people import NoSuchPerson, clean_name
+from stream.storage.names import clean_name
+from stream.storage.people import NoSuchPerson
+from stream.tasks.enrol import Offer
 from stream.web.context import Shared, Stored
-from stream.web.fields import MOST_UPLOAD_BYTES, Jpeg, Named, Number, NumberInPath
+from stream.web.fields import MOST_UPLOAD_BYTES, Body, Jpeg, Named, Number, NumberInPath
 
 MOST_PHOTOS = 50  # in one request
 
@@ -38,6 +40,16 @@ class Enrolment(BaseModel):
     added: int
     duplicates: int = Field(description="Photos that this person had already.")
     refused: list[Refusal]
+    lookalikes: list[Person] = Field(description="Others who seem to have the same face. It may get neither name.")
+    earlier: list[str] = Field(description="The ids of unnamed sightings that seem to be theirs.")
+
+
+class Merger(Body):
+    into: Annotated[Number, Field(strict=True, description="The person who stays.")]
+
+
+class Count(BaseModel):
+    sightings: int
 
 
 @router.get("")
@@ -51,9 +63,24 @@ async def enroll(
     context: Shared,
     name: Annotated[str, Form()],
     photos: Annotated[list[UploadFile], File(min_length=1, max_length=MOST_PHOTOS)],
+    insist: Annotated[bool, Form(description="Also take photos that seem to show someone else.")] = False,
 ) -> Enrolment:
     """Add photos of one person, who may be new. Each refused photo is listed; if all are, the answer is 422."""
-    return await context.in_turn(lambda farface: _enroll_each(farface, clean_name(name), photos))
+
+    def work(farface: Farface) -> Enrolment:
+        offers = [Offer(clean_name(name), photo.file.read(), photo.filename or "photo") for photo in photos]
+        result = farface.enroll_offers(offers, api.Enrolment(), insist)
+        person = farface.store.people.get(farface.store.people.id_of(name))
+        return Enrolment(
+            person=Person.of(person),
+            added=sum(result.added.values()),
+            duplicates=result.duplicates,
+            refused=[Refusal(file=file, reason=reason) for file, reason in result.refusals],
+            lookalikes=others_with_the_face(farface, result, person.name),
+            earlier=result.earlier.get(person.name, []),
+        )
+
+    return await context.in_turn(work)
 
 
 @router.get("/{person_id}")
@@ -67,6 +94,20 @@ def rename(store: Stored, person_id: NumberInPath, body: Named) -> Person:
     return Person.of(store.people.get(person_id))
 
 
+@router.post("/{person_id}/merger")
+def merge(store: Stored, person_id: NumberInPath, body: Merger) -> Person:
+    """Give this person's photos and sightings to another, and drop this name."""
+    store.people.merge(person_id, body.into)
+    return Person.of(store.people.get(body.into))
+
+
+@router.post("/{person_id}/earlier")
+async def name_earlier(context: Shared, person_id: NumberInPath) -> Count:
+    """Put the name on their unnamed sightings, where the recognizer would now."""
+    count = await context.in_turn(lambda farface: farface.name_earlier(farface.store.people.get(person_id).name))
+    return Count(sightings=count)
+
+
 @router.delete("/{person_id}", status_code=204)
 async def forget(context: Shared, person_id: NumberInPath) -> None:
     """Erase a person's photos, templates and sightings, and what was learnt from them. It can't be undone."""
@@ -74,7 +115,12 @@ async def forget(context: Shared, person_id: NumberInPath) -> None:
 
 
 @router.get("/{person_id}/photos/{number}", response_class=Jpeg)
-def get_photo(store: Stored, person_id: NumberInPath, number: NumberInPath) -> Jpeg:
+def get_photo(
+    store: Stored,
+    person_id: NumberInPath,
+    number: NumberInPath,
+    version: Annotated[int, Query(description="Ignored. It makes a page fetch the photo again.")] = 0,
+) -> Jpeg:
     """The face kept from one of a person's photos. They count from 1, oldest first."""
     photo_ids = store.people.photo_ids(person_id)
     if number > len(photo_ids) or not (portrait := store.people.portrait(photo_ids[number - 1])):
@@ -90,19 +136,9 @@ async def erase_photo(
     of: Annotated[Number, Query(description="How many photos they have, so that a repeat erases no other.")],
 ) -> None:
     """Erase one photo, but not a person's last. Later ones move up a number."""
-    await context.in_turn(lambda farface: farface.store.people.erase_photo(person_id, number, of))
+    await context.in_turn(lambda farface: farface.store.erase.photo(person_id, number, of))
 
 
-def _enroll_each(farface: Farface, name: str, photos: list[UploadFile]) -> Enrolment:
-    duplicates, refused = 0, []
-    for photo in photos:
-        try:
-            duplicates += farface.enroll(name, photo.file.read()).duplicates
-        except InputError as error:
-            refused.append(Refusal(file=photo.filename or "photo", reason=str(error)))
-    if len(refused) == len(photos):
-        raise InputError("; ".join(f"{each.file}: {each.reason}" for each in refused))
-    person = Person.of(farface.store.people.get(farface.store.people.id_of(name)))
-    return Enrolment(
-        person=person, added=len(photos) - duplicates - len(refused), duplicates=duplicates, refused=refused
-    )
+def others_with_the_face(farface: Farface, result: api.Enrolment, name: str) -> list[Person]:
+    people, others = farface.store.people, {other for pair in result.lookalikes for other in pair} - {name}
+    return [Person.of(people.get(people.id_of(other))) for other in sorted(others)]

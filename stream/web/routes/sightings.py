@@ -9,11 +9,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, BaseModel, Field
 
 from stream.api import Farface
+from stream.outputs.spreadsheet import as_csv
 from stream.storage import Store
-from stream.storage.timeline import Entry, Filter, Review, Timeline
+from stream.storage.timeline import Entry, Filter, Review
 from stream.web.context import Shared, Stored
-from stream.web.export import as_csv
 from stream.web.fields import Body, Box, Jpeg, Limit, Named, Number
+from stream.web.routes.people import Person, others_with_the_face
 
 CURSOR = r"^-?[0-9]{1,16}(\.[0-9]{1,30})?(e-[0-9]{1,3})?_[0-9]{1,18}$"  # a Place
 
@@ -44,6 +45,15 @@ class Sighting(BaseModel):
     @classmethod
     def of(cls, entry: Entry) -> "Sighting":
         return cls.model_validate(msgspec.structs.asdict(entry.event) | vars(entry))
+
+
+class EnrolledSighting(Sighting):
+    lookalikes: list[Person] = Field(description="Others who seem to have the same face. It may get neither name.")
+    earlier: list[str] = Field(description="The ids of other unnamed sightings that seem to be theirs.")
+
+
+class NewName(Named):
+    insist: Annotated[bool, Field(strict=True, description="Also if the shot seems to show someone else.")] = False
 
 
 class SightingPage(BaseModel):
@@ -83,7 +93,7 @@ def list_sightings(
 ) -> SightingPage:
     """Sightings, newest first."""
     start, _, seq = (cursor or "").partition("_")
-    found = Timeline(store.database).page(wanted, limit + 1, (float(start), int(seq)) if cursor else None)
+    found = store.timeline.page(wanted, limit + 1, (float(start), int(seq)) if cursor else None)
     following = "{!r}_{}".format(*found[limit - 1].place) if len(found) > limit else None
     return SightingPage(items=[Sighting.of(entry) for entry in found[:limit]], next=following)
 
@@ -91,7 +101,7 @@ def list_sightings(
 @router.get(".csv", response_class=Csv)
 def export_sightings(store: Stored, wanted: Wanted) -> Csv:
     """Every sighting that passes the filters. Text that a spreadsheet would run as a formula gets a leading '."""
-    rows = as_csv(Timeline(store.database).pages(wanted))
+    rows = as_csv(store.timeline.pages(wanted))
     return Csv(rows, headers={"Content-Disposition": 'attachment; filename="sightings.csv"'})
 
 
@@ -103,13 +113,13 @@ def get_sighting(store: Stored, sighting_id: str) -> Sighting:
 @router.delete("/{sighting_id}", status_code=204)
 async def erase_sighting(context: Shared, sighting_id: str) -> None:
     """Erase a sighting, its picture and its features. It can't be undone."""
-    await context.in_turn(lambda farface: farface.store.sightings.erase(sighting_id))
+    await context.in_turn(lambda farface: farface.store.erase.sighting(sighting_id))
 
 
 @router.get("/{sighting_id}/picture", response_class=Jpeg)
 def get_picture(store: Stored, sighting_id: str) -> Jpeg:
     """The visit's best shot."""
-    return Jpeg(store.sightings.best_shot(sighting_id)[0])
+    return Jpeg(store.faces.best_shot(sighting_id)[0])
 
 
 @router.put("/{sighting_id}/review")
@@ -130,15 +140,18 @@ def undo_review(store: Stored, sighting_id: str) -> Sighting:
 
 
 @router.post("/{sighting_id}/enrolment")
-async def enroll_sighting(context: Shared, sighting_id: str, body: Named) -> Sighting:
+async def enroll_sighting(context: Shared, sighting_id: str, body: NewName) -> EnrolledSighting:
     """Enrol the best shot under a new or known name, if it is large and sharp enough."""
 
-    def enroll(farface: Farface) -> Sighting:
-        farface.enroll_sighting(body.name, sighting_id)
-        return _find(farface.store, sighting_id)
+    def enroll(farface: Farface) -> EnrolledSighting:
+        result = farface.enroll_sighting(body.name, sighting_id, insist=body.insist)
+        sighting = _find(farface.store, sighting_id)
+        name = sighting.person or ""
+        others, earlier = others_with_the_face(farface, result, name), result.earlier.get(name, [])
+        return EnrolledSighting(**dict(sighting), lookalikes=others, earlier=earlier)
 
     return await context.in_turn(enroll)
 
 
 def _find(store: Store, sighting_id: str) -> Sighting:
-    return Sighting.of(Timeline(store.database).one(sighting_id))
+    return Sighting.of(store.timeline.one(sighting_id))

@@ -21,7 +21,7 @@ from stream.events import Event, timestamp
 from stream.monitor import Monitor
 from stream.outputs import delivery
 from stream.storage import Store
-from stream.storage.sightings import SeenFace
+from stream.storage.faces import Features, SeenFace
 
 
 class Site:
@@ -54,7 +54,8 @@ class Site:
         )
 
     def face(self, likely=None, remembered=False, size=3000):
-        return SeenFace(self._random.bytes(size), "print", {"row": self._random.random(32)}, likely, remembered)
+        features = Features("print", {"row": self._random.random(32)}, "kind", self._random.random(129))
+        return SeenFace(self._random.bytes(size), features, likely, remembered)
 
     def see(self, name=None, camera="door", **face):
         event, person = self.event(name, camera), name and self.store.people.id_of(name)

@@ -13,7 +13,7 @@ from stream.storage.database import FILE
 
 def dump(data):
     with Store(data) as store:
-        return list(store.database.connection.iterdump())
+        return [line for line in store.database.connection.iterdump() if "retention" not in line]
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def saved(site, tmp_path):
 @pytest.fixture
 def present(tmp_path):
     with Store(tmp_path / "present") as store:
-        store.database.execute("INSERT INTO people VALUES (NULL, 'Bo', 0)")
+        store.database.put("people", created=0, checksum=0, name="Bo")
     return tmp_path / "present"
 
 
@@ -120,3 +120,31 @@ def test_a_backup_overwrites_nothing_but_a_backup(site, tmp_path):
     with pytest.raises(InputError, match="holds no farface data"):
         back_up(tmp_path / "mistyped", tmp_path / "saved.zip")
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_restore_brings_back_nothing_that_was_erased_since(site, tmp_path):
+    ada, grace, alias, _ = (site.enrol(name) for name in ("Ada", "Grace", "A. Lovelace", "Grace"))
+    _, _, as_stranger, erased, kept = (site.see(name) for name in ("Ada", "A. Lovelace", None, None, "Grace"))
+    back_up(site.data, tmp_path / "before.zip")
+    site.enrol("Alan")
+    back_up(site.data, tmp_path / "after.zip")
+    site.store.people.merge(alias, ada)
+    site.store.erase.person(ada, also=[site.store.timeline.one(as_stranger.id).place[1]])
+    site.store.erase.person(site.store.people.id_of("Alan"))
+    site.store.erase.sighting(erased.id)
+    site.store.erase.photo(grace, 1, total=2)
+    site.store.close()
+    for name in ("before", "after"):
+        restore(tmp_path / f"{name}.zip", site.data, replace=True)
+        with Store(site.data) as store:
+            assert [(person.name, person.photos) for person in store.people.all()] == [("Grace", 1)]
+            assert [event.id for _, event in store.sightings.after(0, 9)] == [kept.id]
+
+
+def test_forgetting_one_person_does_not_take_another_with_that_number_from_a_backup(saved, present):
+    with Store(present) as store:
+        store.database.execute("INSERT INTO enrolments VALUES (5, 1)")
+        store.erase.person(1)
+    restore(saved, present, replace=True)
+    with Store(present) as store:
+        assert store.people.names() == {1: "Ada"}

@@ -5,7 +5,8 @@ import msgspec
 import pytest
 
 from recognizer.errors import InputError
-from stream.config import Section, load_settings, secret, without_login
+from stream.addresses import without_login
+from stream.config import Section, load_settings, secret
 
 ROOT = Path(__file__).parents[3]
 EXAMPLES = ["camera", "chokepoint-replay", "edge-box", "two-hosts"]
@@ -67,6 +68,9 @@ def test_the_manual_has_every_key():
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * 1_000_001, "larger than 1 MB"),
         ("data = 'é'".encode("cp1252"), "save it as UTF-8"),
+        ("retention.days = " + "9" * 5000, "thousands of digits"),
+        ("retention.days = 0x" + "f" * 5000, "retention.days"),
+        ("profile = 0x" + "f" * 5000, "profile"),
     ],
     ids=lambda value: value[:40],
 )

@@ -1,9 +1,11 @@
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from stream.config import Camera, Mqtt, Settings
 from stream.doctor import examine
-from tests.stream.rig import RtspServer
+from tests.stream.rig import RtspServer, ffmpeg
 
 
 def fixes(data, cameras=(), **options):
@@ -83,3 +85,15 @@ def test_an_open_or_damaged_database_is_reported(classic):
     content = file.read_bytes()
     file.write_bytes(content[:20480] + bytes(8192) + content[28672:])
     assert "damaged" in fixes(classic.data)["storage"]
+
+
+@pytest.mark.parametrize("table", ["learnt", "faces", "templates", "photos"])
+def test_a_flipped_bit_is_reported_and_ends_no_run(neural, material, program, tmp_path, table):
+    clip = ffmpeg(program, material.clip, "-t 4", tmp_path / "hall.mp4")
+    with neural.api() as farface:
+        list(farface.watch(clip))
+        with farface.store.database.connection.blobopen(table, "content", 1) as blob:
+            blob[40] ^= 4
+    said = neural("doctor", check=False).stdout
+    assert "is damaged" in said and "is sound" not in said
+    assert "Traceback" not in neural("run", clip).stderr

@@ -7,7 +7,7 @@ import pytest
 
 from recognizer.errors import InputError
 from stream.outputs.lines import event_lines
-from stream.pipeline.books import Books
+from stream.pipeline.writer import Record, write
 from stream.storage import Store, backlog
 
 
@@ -23,9 +23,9 @@ def full(site):
     return lambda is_full: site.store.database.execute(f"PRAGMA max_page_count = {1 if is_full else 10**6}")
 
 
-def record(site, books, name=None, likely=None):
+def record(site, name=None, likely=None):
     event, person = site.event(name), name and site.store.people.id_of(name)
-    assert books.record(event, person, site.face(likely, size=20_000), None)
+    assert write(site.store, Record(event, person, site.face(likely, size=20_000), None, site.store.database.revision))
     return event.id
 
 
@@ -61,39 +61,39 @@ def test_a_start_on_a_full_disk_says_so(classic, small_disk):
 def test_the_backlog_is_bounded_and_keeps_the_newest(site, full, monkeypatch, caplog):
     monkeypatch.setattr(backlog, "MOST_WAITING", 30)
     site.store.backlog = backlog.Backlog(site.store.database, site.store.people, site.store.sightings)
-    books = Books(site.store, "print")
     full(True)
-    ids = [record(site, books) for _ in range(35)]
+    ids = [record(site) for _ in range(35)]
     assert site.ids() == []
     full(False)
-    assert books.is_stale()
+    site.store.backlog.store()
     assert site.ids() == ids[5:]
     assert "5 sightings were lost" in caplog.text
 
 
 def test_someone_forgotten_meanwhile_is_not_stored_from_the_backlog(site, full):
     ada, _ = site.enrol("Ada"), site.enrol("Bo")
-    books = Books(site.store, "print")
     full(True)
-    _, bo, lookalike = record(site, books, "Ada"), record(site, books, "Bo"), record(site, books, likely=ada)
+    _, bo, lookalike = record(site, "Ada"), record(site, "Bo"), record(site, likely=ada)
     full(False)
-    site.store.people.forget(ada)
+    site.store.erase.person(ada)
     site.store.backlog.close()
     assert site.ids() == [bo, lookalike]
     assert site.store.database.value("SELECT count(*) FROM faces") == 1
 
 
-def test_a_full_events_file_does_not_end_a_live_run(site, small_disk, caplog):
+def test_a_full_events_file_does_not_end_a_live_run(site, small_disk, caplog, until):
     path = small_disk.outside / "events.jsonl"
     events = [site.event() for _ in range(60)]
-    with event_lines(path, append=True) as write:
-        write(events[0])
+    with event_lines(path, append=True, lossy=True) as emit:
+        emit(events[0])
+        until(path.read_bytes)
         fill(small_disk)
         for event in events[1:-1]:
-            write(event)
+            emit(event)
+        until(lambda: caplog.text)
         assert not path.read_bytes().endswith(b"\n")
         (small_disk.outside / "filler").unlink()
-        write(events[-1])
+        emit(events[-1])
     assert path.read_bytes().splitlines() == [event.json() for event in events]
     assert caplog.text.count("No space left on device") == 1
 
@@ -101,13 +101,16 @@ def test_a_full_events_file_does_not_end_a_live_run(site, small_disk, caplog):
 def test_a_full_events_file_ends_a_run_on_recordings(site, small_disk):
     fill(small_disk)
     path = small_disk.outside / "events.jsonl"
-    with pytest.raises(InputError, match=r"events\.jsonl: No space"), event_lines(path, append=False) as write:
-        write(site.event())
+    with (
+        pytest.raises(InputError, match=r"events\.jsonl: No space"),
+        event_lines(path, append=False, lossy=False) as emit,
+    ):
+        emit(site.event())
 
 
 def test_a_line_that_was_cut_off_does_not_spoil_the_next_run(site, tmp_path):
     path, event = tmp_path / "events.jsonl", site.event()
     path.write_text('{"type":"sigh')
-    with event_lines(path, append=True) as write:
-        write(event)
+    with event_lines(path, append=True, lossy=True) as emit:
+        emit(event)
     assert path.read_bytes().splitlines() == [b'{"type":"sigh', event.json()]

@@ -84,7 +84,7 @@ def test_forgetting_removes_the_retained_messages(site, broker, running, until, 
     topics = {name: sensor["state_topic"] for name, sensor in sensors(broker.retained()).items()}
     assert set(topics.values()) <= set(broker.retained())
     if when == "stopped":
-        site.store.people.forget(ada)
+        site.store.erase.person(ada)
     with running():
         until(lambda: broker.retained()["farface/status"] == "online")
         heard = broker.listen()
@@ -92,10 +92,10 @@ def test_forgetting_removes_the_retained_messages(site, broker, running, until, 
             broker.stop()
             site.see("Ada")
             site.monitor.publish(site.event("Ada", kind="identified"))
-            site.store.people.forget(ada)
+            site.store.erase.person(ada)
             broker.start()
         elif when == "running":
-            site.store.people.forget(ada)
+            site.store.erase.person(ada)
         site.see("Bo")
         until(lambda: events(heard))
     retained = broker.retained()

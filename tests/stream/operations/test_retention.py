@@ -4,8 +4,9 @@ import pytest
 
 from stream.config import Retention, Settings
 from stream.services import start_services
-from stream.storage import retention
-from stream.storage.retention import DAY, expire
+from stream.storage.retention import DAY, expire, give_back_room
+from stream.tasks import upkeep
+from tests.stream.rig import found_in, pieces_of
 
 
 def with_faces(site):
@@ -16,6 +17,7 @@ def with_faces(site):
 
 def after(site, days, /, **limits):
     expire(site.store.database, Retention(**limits), time.time() + days * DAY)
+    give_back_room(site.store.database)
 
 
 def on_disk(site):
@@ -25,13 +27,13 @@ def on_disk(site):
 def test_a_strangers_face_expires_before_the_sighting_and_enrolled_photos_never(site):
     site.enrol("Ada")
     known, stranger = site.see("Ada"), site.see()
-    crop, _ = site.store.sightings.best_shot(stranger.id)
+    crop, _ = site.store.faces.best_shot(stranger.id)
     after(site, 6.9)
     assert with_faces(site) == [known.id, stranger.id]
-    assert crop[:64] in on_disk(site)
+    assert found_in(site.data, pieces_of(crop))
     after(site, 7.1)
     assert (with_faces(site), site.ids()) == ([known.id], [known.id, stranger.id])
-    assert crop[:64] not in on_disk(site)
+    assert not found_in(site.data, pieces_of(crop))
     after(site, 90.1)
     assert with_faces(site) == site.ids() == []
     assert [person.photos for person in site.store.people.all()] == [1]
@@ -79,7 +81,7 @@ def test_the_size_limit_takes_the_oldest_faces_and_gives_the_room_back(site):
 
 
 def test_a_run_applies_the_limits_at_its_start_and_then_regularly(site, monkeypatch, until):
-    monkeypatch.setattr(retention, "PASS_SECONDS", 0.05)
+    monkeypatch.setattr(upkeep, "TIDY_SECONDS", 0.05)
     site.see()
     with start_services(Settings(data=site.data, retention=Retention(days=1e-9)), site.monitor):
         assert site.ids() == []
@@ -102,3 +104,60 @@ def test_serving_applies_them_too(site, command, free_port, until):
     site.store.database.execute("UPDATE sightings SET stored = stored - ?", 91 * DAY)
     command().start("serve", "--data", site.data, "--port", free_port())
     until(lambda: not site.ids())
+
+
+def age(site, days):
+    site.store.database.execute("UPDATE sightings SET stored = stored - ?", days * DAY)
+
+
+@pytest.mark.parametrize("words", ["people", "cameras", "doctor", "backup {}/saved.zip"])
+def test_any_command_applies_them(site, command, words, tmp_path):
+    site.see()
+    age(site, 91)
+    command()(*words.format(tmp_path).split(), "--data", site.data, check=False)
+    assert site.ids() == []
+
+
+def test_a_command_without_the_config_goes_by_the_limits_last_set(site):
+    site.store.tidy(Retention(days=365))
+    seen = site.see()
+    age(site, 200)
+    site.store.tidy(None)
+    assert site.ids() == [seen.id]
+    age(site, 200)
+    site.store.tidy(None)
+    assert site.ids() == []
+
+
+@pytest.fixture
+def start_at(site, monkeypatch):
+    """Return a function that opens the store with the clock so many days from the true time."""
+    now = time.time()
+
+    def start(days):
+        monkeypatch.setattr(time, "time", lambda: now + days * DAY)
+        site.store.tidy(None)
+
+    start(0)
+    return start
+
+
+@pytest.mark.parametrize("days", [365, -20_000])
+def test_a_start_with_a_wrong_clock_erases_nothing_and_says_so(site, start_at, caplog, days):
+    before = site.see()
+    start_at(days)
+    assert f"the clock is {abs(days)} days" in caplog.text
+    meanwhile = site.see()
+    start_at(days + 1)
+    start_at(1)
+    assert with_faces(site) == [before.id, meanwhile.id]
+    start_at(8)
+    assert with_faces(site) == []
+
+
+@pytest.mark.parametrize("starts", [(365, 369), (45, 91), (25, 50, 75, 100)])
+def test_a_folder_that_was_really_left_alone_expires(site, start_at, starts):
+    site.see()
+    for days in starts:
+        start_at(days)
+    assert site.ids() == []

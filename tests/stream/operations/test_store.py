@@ -13,30 +13,7 @@ from hypothesis import strategies as st
 from recognizer.errors import InputError
 from stream.storage import Store
 from stream.storage.database import FILE
-from stream.storage.people import clean_name
-
-
-def test_a_database_of_format_1_opens_and_works(site, tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE)) as connection:
-        connection.executescript(Path(__file__).with_name("format-1.sql").read_text("utf-8"))
-    with Store(tmp_path) as store:
-        assert [(person.name, person.photos) for person in store.people.all()] == [("Zoë", 1)]
-        portrait = store.people.portrait(1)
-        assert (portrait.jpeg, portrait.width, portrait.landmarks.shape) == (b"photo", 80, (5, 2))
-        assert store.people.templates("print")[1].tolist() == [[[1, 2]]]
-        assert [(event.person, event.reason) for _, event in store.sightings.after(0, 9)] == [
-            ("Zoë", None),
-            (None, "rejected"),
-        ]
-        assert store.sightings.best_shot("a") == (b"crop", 30)
-        (visit,) = store.cameras.memory("door", "print")
-        assert (visit.key, visit.not_person, visit.evidence["row"].tolist()) == ("b", 1, [3])
-        assert store.cameras.summaries("print")["door"].updates == 4
-        assert store.cameras.areas("door") == ([[[0, 0], [1, 0], [1, 1]]], [])
-        assert store.cursors.get("mqtt") == 1
-        store.sightings.add(site.event(), None, site.face())
-        store.people.forget(1)
-        assert [event.id for _, event in store.sightings.after(0, 9)] == ["b", "visit-1"]
+from stream.storage.names import clean_name
 
 
 def test_only_the_owner_can_read_anything_whatever_the_umask(tmp_path):
@@ -100,10 +77,47 @@ def test_a_name_in_any_script_is_found_composed_or_decomposed(site, name):
     person = site.enrol(name)
     assert site.store.people.id_of(f" {unicodedata.normalize('NFD', name)} ") == person
     assert site.store.people.names() == {person: clean_name(name)}
-    site.store.people.forget(person)
+    site.store.erase.person(person)
 
 
-@pytest.mark.parametrize("name", ["", " ", "a\0b", "x" * 201, "caf\udce9"])
+@pytest.mark.parametrize("name", ["", " ", "\u200b", "\u3164\u2060", "a\0b", "x" * 201, "caf\udce9"])
 def test_what_is_no_name_is_refused(site, name):
     with pytest.raises(InputError):
         site.enrol(name)
+
+
+@pytest.mark.parametrize(
+    "typed", ["ada o'brien", "ADA  O’BRIEN", "Ada\u200b O'Brien", "\ufeffAda\xa0O'Bri\xaden\u200e", "Ａｄａ O'Brien"]
+)
+def test_another_spelling_is_the_same_person(site, typed):
+    assert site.enrol("Ada O'Brien") == site.enrol(typed)
+    assert [(person.name, person.photos) for person in site.store.people.all()] == [("Ada O'Brien", 2)]
+    with pytest.raises(InputError, match="already enrolled"):
+        site.store.people.rename(site.enrol("Grace"), typed)
+
+
+def test_a_joiner_that_shapes_a_name_is_kept_and_other_invisible_characters_are_not():
+    assert [clean_name(name) for name in ("علی\u200cرضا", "Ada\u200d\u202eB")] == ["علی\u200cرضا", "AdaB"]
+
+
+def test_merging_keeps_the_photos_sightings_and_reviews_of_both(site):
+    ada, alias = site.enrol("Ada"), site.enrol("A. Lovelace")
+    events = [site.see("Ada"), site.see("A. Lovelace"), site.see("A. Lovelace", remembered=True)]
+    site.store.sightings.review(events[2].id, ada)
+    site.store.people.merge(alias, ada)
+    assert [(person.name, person.photos) for person in site.store.people.all()] == [("Ada", 2)]
+    entries = [site.store.timeline.one(event.id) for event in events]
+    assert [(each.event.person, each.review) for each in entries] == [
+        ("Ada", None),
+        ("Ada", None),
+        ("Ada", "confirmed"),
+    ]
+    assert site.store.cameras.denials("print") == []
+    with pytest.raises(InputError, match="two different people"):
+        site.store.people.merge(ada, ada)
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(InputError, match=r"needs 3\.31 or later"):
+        Store(tmp_path)

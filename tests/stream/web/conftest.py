@@ -12,7 +12,7 @@ from stream.config import load_settings
 from stream.events import Event, timestamp
 from stream.monitor import Monitor
 from stream.storage import Store
-from stream.storage.sightings import SeenFace
+from stream.storage.faces import Features, SeenFace
 from stream.web.server import console
 
 NOON = 1_780_000_000.0
@@ -53,7 +53,9 @@ class Site:
             reason=None if name else "stranger",
         )
         crop = crop or as_jpeg(np.full((112, 112, 3), number % 256, np.uint8))
-        self.store.sightings.add(event, person_id, SeenFace(crop, self.fingerprint, {}, person_id, False))
+        self.store.sightings.add(
+            event, person_id, SeenFace(crop, Features(self.fingerprint, {}, "", np.empty(0)), person_id)
+        )
         return event
 
 

@@ -233,7 +233,7 @@ def test_an_open_page_drops_a_photo_that_is_erased_here_or_elsewhere(page, site)
     card = page.get_by_role("article").filter(has=page.get_by_role("heading", name=person.name, exact=True))
     sign_in(page, site.url, site.token)
     first = pixels(on_sighting)
-    site.store.people.erase_photo(1, 1, total=person.photos)
+    site.store.erase.photo(1, 1, total=person.photos)
     go(page, "History")
     go(page, "Sightings")
     assert pixels(on_sighting) != first

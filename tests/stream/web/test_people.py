@@ -26,7 +26,7 @@ def test_good_photos_are_enrolled_and_each_refusal_has_its_reason(serve, photos)
 def test_nobody_is_added_when_every_photo_is_refused(serve):
     site = serve()
     reply = site.enroll("Ada", BLANK)
-    assert (reply.status_code, reply.json()) == (422, {"detail": "wall.jpg: no face found"})
+    assert (reply.status_code, reply.json()) == (422, {"detail": "nobody could be enrolled: wall.jpg: no face found"})
     assert site.get("people") == []
 
 

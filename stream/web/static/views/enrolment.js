@@ -1,6 +1,7 @@
 // Enrolling by dropping or choosing photos, with the outcome for each.
 import { call } from "../api.js";
-import { h, icon } from "../dom.js";
+import { toast } from "../dialogs.js";
+import { button, count, h, icon } from "../dom.js";
 
 const INVITATION = "Drop photos here, or choose them";
 
@@ -43,14 +44,35 @@ export function enrolmentForm(names, onEnrolled) {
 }
 
 /** One photo a request, so that a batch never meets the size limit and each outcome shows as it comes. */
-async function enrol(name, photo) {
+async function enrol(name, photo, insist = false) {
   const body = new FormData();
   body.append("name", name);
   body.append("photos", photo);
+  body.append("insist", insist);
   try {
-    const { person, added } = await call("POST", "people", { body });
-    return h("li", {}, icon("yes"), `${photo.name}: ${added ? "enrolled" : "was already enrolled"} as ${person.name}`);
+    const { person, added, ...findings } = await call("POST", "people", { body });
+    const outcome = `${photo.name}: ${added ? "enrolled" : "was already enrolled"} as ${person.name}`;
+    return h("li", {}, icon("yes"), outcome, followUps(person, findings));
   } catch ({ message }) {
-    return h("li", { class: "error" }, icon("no"), message.startsWith(photo.name) ? message : `${photo.name}: ${message}`);
+    const reason = message.replace(/^nobody could be enrolled: /, "").replace(" (--insist)", "");
+    const line = h("li", { class: "error" }, icon("no"), reason.startsWith(photo.name) ? reason : `${photo.name}: ${reason}`);
+    if (message.includes("--insist")) line.append(button("Insist", async () => line.replaceWith(await enrol(name, photo, true))));
+    return line;
   }
+}
+
+/** What an enrolment has brought to light, each with the step that deals with it. */
+export function followUps({ id, name }, { lookalikes, earlier }) {
+  const step = (text, label, act) => {
+    const offer = h("span", { class: "row" }, text, button(label, () => act().then((done) => offer.replaceWith(done), ({ message }) => toast(message))));
+    return offer;
+  };
+  const merge = (other) => call("POST", `people/${id}/merger`, { body: { into: other.id } }).then(() => ` Merged into ${other.name}.`);
+  const nameEarlier = () => call("POST", `people/${id}/earlier`).then(({ sightings }) => ` Named ${count(sightings, "sighting")}.`);
+  return [
+    ...lookalikes.map((other) =>
+      step(`${other.name} seems to have the same face, which may then get neither name.`, `Merge into ${other.name}`, () => merge(other)),
+    ),
+    ...(earlier.length ? [step(`${name} seems to be in ${count(earlier.length, "unnamed sighting")}.`, "Name them", nameEarlier)] : []),
+  ];
 }

@@ -2,6 +2,7 @@
 import { call, get, photoUrl, shotUrl } from "../api.js";
 import { ask } from "../dialogs.js";
 import { badge, button, face, h, icon, matching, muted } from "../dom.js";
+import { followUps } from "./enrolment.js";
 
 const MOST_CHOICES = 30;
 
@@ -109,9 +110,13 @@ async function choosePerson(sighting) {
       h("label", {}, "Find a person, or type a new name", search),
       choices,
     ],
-    act: ({ value }) =>
-      value
-        ? review(sighting, Number(value))
-        : call("POST", `sightings/${sighting.id}/enrolment`, { body: { name: search.value } }),
+    act: ({ value }) => (value ? review(sighting, Number(value)) : enrol(sighting, search.value)),
   });
+}
+
+async function enrol(sighting, name) {
+  const enrolled = await call("POST", `sightings/${sighting.id}/enrolment`, { body: { name } });
+  const steps = followUps({ id: enrolled.person_id, name: enrolled.person }, enrolled);
+  if (steps.length) ask({ title: `Enrolled ${enrolled.person}`, content: steps });
+  return enrolled;
 }

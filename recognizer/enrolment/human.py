@@ -1,0 +1,21 @@
+"""Is this an upright human face? Detectors also find dogs, patterns and heads that are upside down.
+
+The embedding knows: it gives such things short vectors, in directions of their own, that change in a mirror.
+A linear classifier reads that off. `recognizer.fit_likeness` fits it.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from recognizer.embedding import SFace
+from recognizer.faces import Array, Image
+
+
+def traits(embedding: SFace, crops: Sequence[Image]) -> Array:
+    """(n, d + 3): the mean direction of each crop and its mirror image, their agreement, their length, and one."""
+    both = np.stack([embedding.raw(crops), embedding.raw([cv2.flip(crop, 1) for crop in crops])])
+    lengths = np.linalg.norm(both, axis=2, keepdims=True)
+    direction = (both / lengths).mean(0)
+    return np.column_stack([direction, np.linalg.norm(direction, axis=1), lengths.mean(0), np.ones(len(crops))])

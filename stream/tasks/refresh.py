@@ -1,0 +1,98 @@
+"""After a change of profile or prior, compute stored features again from the pictures that they came from."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from recognizer.errors import InputError
+from recognizer.faces import Array
+from recognizer.identity.stills import as_track
+from recognizer.identity.templates import templates
+from recognizer.identity.visits import Visit, summarise
+from recognizer.photos import read_photo
+from recognizer.portraits import Portrait
+from recognizer.profiles import Profile
+from stream.storage import Store
+from stream.tasks.threads import ProfilePool, Progress, batches
+
+Key = TypeVar("Key")
+Picture = TypeVar("Picture")
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+def refresh_templates(
+    store: Store, profile: Profile, progress: Progress | None = None, of: Collection[int] | None = None
+) -> None:
+    """For everyone, or for some people."""
+
+    def save(photo: int, rows: Array | None) -> None:
+        if rows is not None:
+            store.people.set_templates(photo, profile.fingerprint, rows)
+            store.database.revise()
+
+    def compute(parts: Profile, portrait: Portrait | None) -> Array | None:
+        return templates(parts, portrait) if portrait else None
+
+    missing = store.people.photos_without_templates(profile.fingerprint)
+    if of is not None:
+        missing = sorted({photo for person in of for photo in store.people.photo_ids(person)}.intersection(missing))
+    _compute_again(store, profile, missing, store.people.portrait, compute, save, progress)
+
+
+def refresh_evidence(store: Store, profile: Profile, sighting_ids: Sequence[str]) -> None:
+    def save(key: str, visit: Visit | None) -> None:
+        if visit:
+            store.faces.set_evidence(key, profile.fingerprint, visit.to_arrays())
+            store.database.revise()
+
+    _compute_again(store, profile, sighting_ids, store.faces.best_shot, _visit, save, None)
+
+
+def refresh_signatures(store: Store, profile: Profile, progress: Progress | None = None) -> None:
+    rule = profile.same_face
+
+    def save(key: str, visit: Visit | None) -> None:
+        store.faces.set_signature(key, rule.kind, rule.signature(visit.row, visit.width) if visit else np.empty(0))
+
+    others = store.faces.with_other_signatures(rule.kind)
+    _compute_again(store, profile, others, store.faces.best_shot, _visit, save, progress)
+
+
+def _visit(profile: Profile, shot: tuple[bytes, int]) -> Visit:
+    return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.identity_prior)[0]
+
+
+def _compute_again(
+    store: Store,
+    profile: Profile,
+    keys: Sequence[Key],
+    read: Callable[[Key], Picture],
+    compute: Callable[[Profile, Picture], Result],
+    save: Callable[[Key, Result | None], None],
+    progress: Progress | None,
+) -> None:
+    """`save` is given None for a picture that is damaged, or has gone meanwhile."""
+    if not keys:
+        return
+    profile.fetch_models()
+    done = 0
+    with ProfilePool(profile) as pool:
+        for batch in batches(keys):
+            pictures = {}
+            for key in batch:
+                try:
+                    pictures[key] = read(key)
+                except InputError as error:
+                    log.warning("a stored picture is passed over: %s", error)
+            results = dict(zip(pictures, pool.map(compute, pictures.values()), strict=True))
+            with store.database.transaction():
+                for key in batch:
+                    result = results.get(key)
+                    save(key, None if isinstance(result, InputError) else result)
+            done += len(batch)
+            if progress:
+                progress(done, len(keys))
