@@ -9,6 +9,7 @@ from recognizer.faces import Array
 from recognizer.identity.records import Lesson, Remembered, Summary
 from stream.config import Polygon
 from stream.storage.database import Database
+from stream.storage.faces import evidence_in
 from stream.storage.private import is_intact, pack, unpack
 
 MOST_DENIALS = 2000  # the latest, over all cameras
@@ -81,7 +82,6 @@ class Cameras:
             if not is_intact(content):
                 log.warning("the face of sighting %s is damaged, and is passed over", key)
                 continue
-            evidence = {name: array for name, array in unpack(content).items() if name != "crop"}
             denied = named if review and named != person else None
-            visits.append(Remembered(key, evidence, person if review else None, denied))
+            visits.append(Remembered(key, evidence_in(content), person if review else None, denied))
         return visits

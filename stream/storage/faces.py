@@ -41,6 +41,10 @@ class Signatures(NamedTuple):
     vectors: Array  # (n, d)
 
 
+def evidence_in(content: bytes) -> dict[str, Array]:
+    return {name: array for name, array in unpack(content).items() if name != "crop"}
+
+
 class Faces:
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -73,7 +77,7 @@ class Faces:
 
     def evidence(self, sighting_id: str, fingerprint: str) -> dict[str, Array] | None:
         row = self._read("fingerprint, content", sighting_id)
-        return unpack(row[1]) if row and row[0] == fingerprint else None
+        return evidence_in(row[1]) if row and row[0] == fingerprint else None
 
     def signatures(self, kind: str, size: int, after: int = 0) -> Iterator[Signatures]:
         """Those of one kind, of `size` numbers each, from the sightings stored after number `after`."""

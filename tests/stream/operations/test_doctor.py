@@ -92,7 +92,8 @@ def test_a_flipped_bit_is_reported_and_ends_no_run(neural, material, program, tm
     clip = ffmpeg(program, material.clip, "-t 4", tmp_path / "hall.mp4")
     with neural.api() as farface:
         list(farface.watch(clip))
-        with farface.store.database.connection.blobopen(table, "content", 1) as blob:
+        row = farface.store.database.value(f"SELECT min(rowid) FROM {table}")
+        with farface.store.database.connection.blobopen(table, "content", row) as blob:
             blob[40] ^= 4
     said = neural("doctor", check=False).stdout
     assert "is damaged" in said and "is sound" not in said
