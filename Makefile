@@ -8,7 +8,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) ".[report]"
+	$(INSTALL) ".[demo,report]"
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -2,6 +2,6 @@
 
 import os
 
-from stream.threads import LIBRARY_THREADS
+from stream.core.threads import LIBRARY_THREADS
 
 os.environ.update(LIBRARY_THREADS)  # as the command does, before NumPy is imported

@@ -10,8 +10,10 @@ import sys
 import tarfile
 import tempfile
 from collections import Counter
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import binomtest
@@ -19,18 +21,19 @@ from scipy.stats import binomtest
 from benchmarks.commands import FARFACE, measure, table_head, table_row
 from benchmarks.common import DATA, MODELS, SCENES
 from benchmarks.replay import findings, photos, profile, replay, score, scorer, truth
+from recognizer.adaptation.records import Shots
+from recognizer.decision import comparison
+from recognizer.decision.camera import CameraRecognizer
+from recognizer.decision.stills import identify_faces
+from recognizer.detection.stills import find_faces
 from recognizer.enhancement.simulation import as_filmed
+from recognizer.enrolment.gallery import FILMED_SHARE, Gallery
+from recognizer.enrolment.portraits import portrait_from_photo
 from recognizer.enrolment.subject import find_subject
-from recognizer.identity.camera import CameraRecognizer
-from recognizer.identity.gallery import Gallery
-from recognizer.identity.prior import Stages
-from recognizer.identity.records import Shots
-from recognizer.identity.stills import identify_faces
-from recognizer.identity.templates import templates
-from recognizer.photos import find_faces, photos_by_person, read_photo
-from recognizer.portraits import portrait_from_photo
+from recognizer.enrolment.templates import templates
+from recognizer.photos import photos_by_person, read_photo
 from stream.api import Farface
-from stream.pipeline.messages import Shot
+from stream.tracking.findings import Shot
 
 GALLERY = SCENES / "gallery"
 NAMES = sorted(person.name for person in GALLERY.iterdir())
@@ -80,11 +83,22 @@ def far(enrolled, **options) -> dict:
 
 def ablation() -> None:
     table_head("Stage, cumulative", "Named / wrong", "Named at 1% wrong, threshold chosen afterwards")
-    steps = ["Embedding alone", "Gallery degradation", "MFKL", "KDA", "Revisits and look-alikes", "Co-transfer SVMs"]
-    rows = {step: Stages(*[index < count for index in range(5)]) for count, step in enumerate(steps)}
-    for step, stages in (rows | {"All but MFKL": Stages(mfkl=False)}).items():
-        lenient = far(photos(GALLERY), stages=stages, rate=0.2)  # so that there are names for the scorer to cut
-        table_row(step, pair(far(photos(GALLERY), stages=stages)), lenient["named_at_best_cut"])
+    statistics = profile().statistics
+    alone = [channel._replace(weight=0) for channel in statistics.channels]
+    without = {
+        "Gallery degradation": patch.dict(FILMED_SHARE, {True: 0, False: 0}),
+        "MFKL": patch.dict(vars(statistics), channels=alone),
+        "KDA": patch.object(CameraRecognizer, "_learn", lambda *_: None),
+        "Revisits and look-alikes": patch.object(comparison, "FEWEST_TO_LINK", np.inf),
+        "Co-transfer SVMs": patch.object(comparison, "ENSEMBLE_SHARE", 0),
+    }
+    rows = {step: list(without)[count:] for count, step in enumerate(["Embedding alone", *without])}
+    for step, left_out in (rows | {"All but MFKL": ["MFKL"]}).items():
+        with ExitStack() as stack:
+            for stage in left_out:
+                stack.enter_context(without[stage])
+            lenient = far(photos(GALLERY), rate=0.2)  # so that there are names for the scorer to cut
+            table_row(step, pair(far(photos(GALLERY))), lenient["named_at_best_cut"])
 
 
 def curve() -> None:
@@ -177,7 +191,7 @@ def london() -> None:
     }
     given, random = {"Photo": [], "20 px track": []}, np.random.default_rng(0)
     for half in (sorted(people)[::2], sorted(people)[1::2]):
-        gallery = Gallery(parts.identity_prior, np.arange(len(half)), np.array([rows[name] for name in half]))
+        gallery = Gallery(parts.statistics, np.arange(len(half)), np.array([rows[name] for name in half]))
         recognizer = CameraRecognizer(gallery, 0.01)
         for name, photo in ((name, photo) for name, own in people.items() for photo in own if photo != enrolled[name]):
             image = read_photo(photo)

@@ -19,7 +19,7 @@ from cotransfer.trusted import MOST_IMPOSTORS
 from recognizer.alignment import CROP
 from recognizer.datasets.archives import walk
 from recognizer.datasets.chokepoint import read_crops
-from recognizer.datasets.shots import Collection
+from recognizer.datasets.labelled import Collection
 from recognizer.detection.yunet import YuNet
 from recognizer.models import ModelStore
 from recognizer.regional import FACE, chi_square, regional_lpq, regional_sift

@@ -16,11 +16,11 @@ import numpy as np
 from recognizer.datasets.archives import walk
 from recognizer.detection.mediapipe import MediaPipe
 from recognizer.detection.search import detect_in, same_face
+from recognizer.detection.stills import SURE, find_faces
 from recognizer.detection.viola_jones import ViolaJones
 from recognizer.detection.yunet import YuNet
 from recognizer.faces import Face
 from recognizer.models import ModelStore
-from recognizer.photos import SURE, find_faces
 
 EYES = np.array([(32, 35), (64, 35)])  # in ChokePoint's crops
 WIDTHS = {"under 32": (0, 32), "32 to 63": (32, 64), "64 and more": (64, 10_000)}

@@ -18,12 +18,13 @@ import numpy as np
 
 from benchmarks.commands import FARFACE, table_head, table_row
 from benchmarks.common import DATA, MODELS, SCENES
+from recognizer.enrolment.same_face import SameFace
 from stream.api import Farface
-from stream.config import Camera
-from stream.monitor import Monitor
-from stream.pipeline.link import HubLink
-from stream.pipeline.run import run_pipeline
+from stream.core.settings import Camera
+from stream.outputs.monitor import Monitor
+from stream.pipeline.transport.link import HubLink
 from stream.storage.faces import Features, SeenFace
+from stream.tasks.run import run_pipeline
 
 VIDEO = DATA / "cases/one-each.mp4"
 PHOTO = DATA / "london/001/neutral_front.jpg"
@@ -34,7 +35,7 @@ def fill(farface: Farface, faces: int) -> None:
     farface.enroll("Occasional", PHOTO)
     farface.enroll("Regular", min(SCENES.glob("gallery/*/*")))
     event, store, random = list(farface.watch(VIDEO))[-1], farface.store, np.random.default_rng(0)
-    fingerprint, rule = farface.profile.fingerprint, farface.profile.same_face
+    fingerprint, rule = farface.profile.fingerprint, SameFace(farface.profile)
     crop, evidence = store.faces.best_shot(event.id)[0], store.faces.evidence(event.id, fingerprint)
     with store.database.transaction():
         for number in range(faces):

@@ -17,11 +17,11 @@ import numpy as np
 from benchmarks.commands import FARFACE, ffmpeg, measure, table_head, table_row
 from benchmarks.common import DATA, MODELS, SCENES
 from benchmarks.replay import findings, photos, profile
-from recognizer.identity.camera import CameraRecognizer
-from recognizer.identity.gallery import Gallery
-from recognizer.identity.records import Shots
+from recognizer.adaptation.records import Shots
+from recognizer.decision.camera import CameraRecognizer
+from recognizer.enrolment.gallery import Gallery
 from stream.api import Farface
-from stream.pipeline.messages import Shot
+from stream.tracking.findings import Shot
 
 CROWD, GALLERY = SCENES / "crowd.mp4", SCENES / "gallery"
 PORTRAIT = DATA / "london/001/neutral_front.jpg"
@@ -46,7 +46,7 @@ def gallery(_: Path) -> None:
     random = np.random.default_rng(0)
     for people in (10, 1000, 10_000):
         made = [real[n % len(real)][:, random.permutation(real.shape[2])] for n in range(people)]
-        enrolled = Gallery(profile().identity_prior, np.arange(people), np.array([*real, *made][:people]))
+        enrolled = Gallery(profile().statistics, np.arange(people), np.array([*real, *made][:people]))
         camera, deciding, learning = CameraRecognizer(enrolled, 0.01, adapt=True), [], []
         for number, shots in enumerate(visits):
             deciding.append(seconds(lambda: camera.judge(shots, {})))  # noqa: B023

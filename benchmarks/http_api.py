@@ -22,7 +22,7 @@ import psutil
 
 from benchmarks.common import DATA, MODELS
 from stream.api import Farface
-from stream.events import timestamp
+from stream.core.events import timestamp
 from stream.storage.faces import Features
 
 SIZES = ((1000, 10), (1_000_000, 10_000))  # sightings, people

@@ -27,7 +27,7 @@ from cyclopts import App
 
 from benchmarks.common import MODELS, SCENES, SHARED
 from stream.api import Farface
-from stream.events import seconds as unix_time
+from stream.core.events import seconds as unix_time
 from tests.stream.rig import RtspServer, Run, people, sightings
 
 TOOLS = os.pathsep.join([str(Path(__file__).parents[1] / ".venv-tools/bin"), os.environ["PATH"]])

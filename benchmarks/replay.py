@@ -1,7 +1,6 @@
 """Detect and describe a scene once, then decide it many times: the pipeline's own stages, with the slow two cached."""
 
 import csv
-import dataclasses
 import importlib.util
 import tempfile
 import threading
@@ -10,16 +9,15 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.common import MODELS, SHARED
-from recognizer.identity.prior import Stages
 from stream.api import Farface
-from stream.config import load_settings
-from stream.events import Event
-from stream.pipeline.books import Books
+from stream.core.events import Event
+from stream.core.settings import load_settings
+from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.inline import Described, decided, described
-from stream.pipeline.recognizing import Recognizer
+from stream.pipeline.stages.recognizer import Recognizer
 from stream.sources.frames import Feed
-from stream.spotting.areas import Areas
 from stream.storage import Store
+from stream.tracking.areas import Areas
 
 _spec = importlib.util.spec_from_file_location("score", SHARED / "tools/score.py")
 scorer = importlib.util.module_from_spec(_spec)
@@ -61,20 +59,18 @@ def photos(gallery: Path, name: str = "neural") -> list[tuple]:
 def replay(
     passes: Iterable[Sequence[Described]],
     enrolled: Iterable[tuple],
-    stages: Stages | None = None,
     adapt: bool = True,
     name: str = "neural",
     rate: float | None = None,
 ) -> list[list[Event]]:
     """The events of each pass before one camera, starting from a fresh data folder."""
-    prior = dataclasses.replace(profile(name).identity_prior, stages=stages or Stages())
-    recognizer = Recognizer(prior, rate or load_settings().false_name_rate, adapt)
+    recognizer = Recognizer(profile(name).statistics, rate or load_settings().false_name_rate, adapt)
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
         store.database.execute("PRAGMA synchronous = OFF")
         with store.database.transaction():
             for person, portrait, templates in enrolled:
                 store.people.add_photo(person, portrait, profile(name).fingerprint, templates)
-        return [list(decided(each, "camera", recognizer, Books(store, profile(name)))) for each in passes]
+        return [list(decided(each, "camera", recognizer, RunStore(store, profile(name)))) for each in passes]
 
 
 def score(enrolled: Iterable[str], runs: Iterable[tuple[Path, list[Event]]]) -> dict[str, float]:

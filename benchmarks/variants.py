@@ -16,10 +16,10 @@ from skada import KLIEPReweightAdapter, SubspaceAlignmentAdapter
 from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
+from recognizer.core.samples import orl_faces
 from recognizer.datasets.chokepoint import read_crops
 from recognizer.datasets.folder import read_people
-from recognizer.datasets.orl import orl_faces
-from recognizer.datasets.shots import Shot
+from recognizer.datasets.labelled import LabelledFace
 from recognizer.describer import Channel, Describer, Prior
 from recognizer.enhancement.hallucination import Hallucinator, bicubic
 from recognizer.enhancement.restoration import power_law, tight_crop
@@ -33,7 +33,7 @@ from recognizer.matcher import SAMPLE, Matcher
 from recognizer.models import ModelStore
 from recognizer.photos import photos_by_person
 from recognizer.profiles import Profile
-from recognizer.training import fit_encoders, make_samples
+from recognizer.training.prior import fit_encoders, make_samples
 
 COMPONENTS = 100  # of every baseline's subspace
 SIZES = (None, 24)
@@ -82,7 +82,7 @@ def baselines(source: Array, labels: Array, probes: Array) -> Iterator[tuple[str
     )
 
 
-def variants(gallery: list[Shot], probes: list[Shot], every: Describer) -> Iterator[tuple[str, Array]]:
+def variants(gallery: list[LabelledFace], probes: list[LabelledFace], every: Describer) -> Iterator[tuple[str, Array]]:
     """Each variant's name, and whom it takes each probe of one camera for."""
     shipped, labels = CLASSIC.describer, np.array([shot.person for shot in gallery])
     degrader = fit_degrader(gallery, probes)

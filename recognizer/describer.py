@@ -1,7 +1,7 @@
 """Turn aligned crops into one row per face: a block of RKHS coordinates for each channel that MFKL gave weight.
 
 Blocks have unit length and lie in vector spaces, so rows can be averaged and compared by matrix products.
-What was learnt to make them is the *prior*, an .npz file of plain arrays (see `recognizer.training`).
+What was learnt to make them is the *prior*, an .npz file of plain arrays (see `recognizer.training.prior`).
 """
 
 import json
@@ -15,15 +15,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.embedding import DIMENSIONS, SFace
 from recognizer.enhancement.hallucination import Hallucinator
 from recognizer.enhancement.restoration import restore
 from recognizer.errors import InputError
 from recognizer.faces import Array, Image
-from recognizer.features import FEATURES, Feature
+from recognizer.features import FEATURES
+from recognizer.features.base import Feature
+from recognizer.features.embedding import DIMENSIONS, SFace
 from recognizer.kernels import KERNELS, KernelMap, Landmarks
-from recognizer.models import ModelStore
-from recognizer.priors import SHIPPED
+from recognizer.models import SHIPPED, ModelStore
 
 EMBEDDING = "sface"
 IDENTITY = "identity/"
@@ -73,7 +73,7 @@ class Prior:
     encoders: dict[str, Encoder]  # every channel but the embedding
     hallucinator: Hallucinator
     validation: dict[str, Any]  # what training measured on people it had set aside
-    identity: dict[str, Array] = field(default_factory=dict)  # see `recognizer.identity.prior`
+    statistics: dict[str, Array] = field(default_factory=dict)  # see `recognizer.priors.statistics`
 
     @property
     def channels(self) -> list[Channel]:
@@ -89,7 +89,7 @@ class Prior:
         state = {"header": np.array(json.dumps(header))} | self.hallucinator.state("hallucinator")
         for name, encoder in self.encoders.items():
             state |= encoder.state(name)
-        return state | {IDENTITY + name: array for name, array in self.identity.items()}
+        return state | {IDENTITY + name: array for name, array in self.statistics.items()}
 
     def save(self, path: Path) -> None:
         """Replace `path` in one step, so that a failure leaves the earlier prior in place."""

@@ -10,10 +10,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from recognizer.estimator import Estimator
+from recognizer.core.estimator import Estimator
+from recognizer.core.linalg import eigen, principal_axes
 from recognizer.faces import Array
 from recognizer.kernels import KERNELS
-from recognizer.linalg import eigen, principal_axes
 
 Pairing = Literal["procrustes", "literal"]
 

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.estimator import Estimator
+from recognizer.core.estimator import Estimator
+from recognizer.core.linalg import TINY, eigen, principal_axes, residuals, unit, whitener
 from recognizer.faces import Array
-from recognizer.linalg import TINY, eigen, principal_axes, residuals, unit, whitener
 
 Kernel = Callable[[Array, Array], Array]
 TWO_SIGMA_SQUARED = 2.0  # the squared distance between two unrelated unit rows

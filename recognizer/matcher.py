@@ -11,10 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from recognizer.core.linalg import TINY, group_means, unit, whitener
 from recognizer.describer import Channel
 from recognizer.faces import Array
 from recognizer.kda import EDA
-from recognizer.linalg import TINY, group_means, unit, whitener
 
 SAMPLE = 512  # probe rows that `adapt` looks at
 SAME_PERSON = (0.35, 0.55)  # fused cosines between which two probes go from different people to one

@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from recognizer.estimator import Estimator
+from recognizer.core.estimator import Estimator
+from recognizer.core.linalg import TINY
 from recognizer.faces import Array
-from recognizer.linalg import TINY
 
 MAX_CUTS = 300  # nine kernels need under a hundred
 Blocks = Mapping[tuple[str, str], Array]  # (feature, kernel) -> (n, d) coordinates in that kernel's RKHS

@@ -10,6 +10,8 @@ import platformdirs
 
 from recognizer.errors import InputError
 
+SHIPPED = Path(__file__).parent / "priors"
+
 
 @dataclass(frozen=True)
 class ModelFile:

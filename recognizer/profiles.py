@@ -11,14 +11,12 @@ import cv2
 import numpy as np
 
 from recognizer.faces import Array, Detector, Image
-from recognizer.models import NEURAL, ModelStore
-from recognizer.priors import SHIPPED
+from recognizer.models import NEURAL, SHIPPED, ModelStore
 from recognizer.regional import regional_row
 
 if TYPE_CHECKING:
     from recognizer.describer import Describer
-    from recognizer.enrolment.same_face import SameFace
-    from recognizer.identity.prior import IdentityPrior
+    from recognizer.priors.statistics import Statistics
 
 TEMPLATE_RECIPE = b"2"  # change it when the same photo and prior would give other templates
 LIKENESS = SHIPPED / "likeness.npz"
@@ -62,28 +60,15 @@ class Profile:
         return Describer.load(self.name, self.models, self._prior_path)
 
     @cached_property
-    def identity_prior(self) -> "IdentityPrior":
+    def statistics(self) -> "Statistics":
         from recognizer.describer import Prior
-        from recognizer.identity.prior import IdentityPrior
+        from recognizer.priors.statistics import Statistics
 
         prior = Prior.load(self._prior_path)
-        return IdentityPrior(prior.channels, prior.identity)
+        return Statistics(prior.channels, prior.statistics)
 
     @cached_property
-    def same_face(self) -> "SameFace":
-        from recognizer.enrolment.same_face import Bars, SameFace
-
-        return SameFace(self.identity_prior, self.fingerprint, Bars(*self._likeness[self.name].tolist()))
-
-    def humanness(self, crops: Sequence[Image], confidences: Sequence[float]) -> list[float]:
-        """Above 0 for upright human faces. Without an embedding, the detector's confidence is all that there is."""
-        from recognizer.enrolment.human import traits
-
-        embedding = self.describer.embedding
-        return (traits(embedding, crops) @ self._likeness["human"]).tolist() if embedding else list(confidences)
-
-    @cached_property
-    def _likeness(self) -> dict[str, Array]:
+    def likeness(self) -> dict[str, Array]:
         with np.load(LIKENESS) as arrays:
             return dict(arrays)
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from recognizer.faces import Array, Image
-from recognizer.gradients import cell_shares, gradient_histograms
+from recognizer.features.gradients import cell_shares, gradient_histograms, gradients
 
 FACE = np.s_[14:110, 8:104]  # of an aligned crop: brow to chin, with little background
 GRID = 6  # regions along each side
@@ -43,7 +43,7 @@ def regional_lpq(crop: Image) -> Array:
 def regional_sift(crop: Image) -> Array:
     """An upright SIFT descriptor (Lowe, 2004) at the centre of each region of an aligned BGR crop, (36, 128) uint8."""
     face = cv2.GaussianBlur(_face(crop), (0, 0), SIFT_BLUR)
-    cells = gradient_histograms(face, _SIFT_SHARES).reshape(-1, GRID, 4, GRID, 4)
+    cells = gradient_histograms(*gradients(face), _SIFT_SHARES).reshape(-1, GRID, 4, GRID, 4)
     descriptors = cells.transpose(1, 3, 2, 4, 0).reshape(REGIONS, -1)
     clipped = np.minimum(descriptors, SIFT_CLIP * np.linalg.norm(descriptors, axis=1, keepdims=True))
     unit = clipped / (np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-3)

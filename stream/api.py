@@ -1,30 +1,23 @@
 """The Python API. The command line and the web console are thin layers over it."""
 
-import dataclasses
-import logging
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from recognizer.adaptation.records import Summary
+from recognizer.decision.camera import CameraRecognizer
+from recognizer.decision.stills import Match, identify_faces
+from recognizer.enrolment.gallery import Gallery
 from recognizer.enrolment.lookalikes import same_faces
+from recognizer.enrolment.same_face import SameFace
 from recognizer.errors import InputError
 from recognizer.faces import Image
-from recognizer.identity.camera import CameraRecognizer
-from recognizer.identity.gallery import Gallery
-from recognizer.identity.records import Summary
-from recognizer.identity.stills import Match, identify_faces
 from recognizer.photos import as_image, naming, read_photo
 from recognizer.profiles import Profile
-from stream.config import Camera, Settings, load_settings
-from stream.events import Event
-from stream.pipeline.books import Books
-from stream.pipeline.inline import decided, described
-from stream.pipeline.recognizing import Recognizer
-from stream.sources.feeds import resolve
-from stream.spotting.areas import Areas
+from stream.core.events import Event
+from stream.core.settings import Camera, Settings, load_settings
 from stream.storage import Store
 from stream.storage.names import clean_name
 from stream.storage.people import Person
@@ -32,10 +25,10 @@ from stream.tasks.earlier import name_earlier
 from stream.tasks.enrol import Enroller, Enrolment, Offer, offers_of_many, offers_of_one
 from stream.tasks.export import export
 from stream.tasks.find import Found, Search, SearchResult, searching_profile
+from stream.tasks.pool import Progress
 from stream.tasks.portraits import ENOUGH_PIXELS, Crop
-from stream.tasks.refresh import refresh_evidence, refresh_templates
-from stream.tasks.threads import Progress
-from stream.tasks.upkeep import following, tidying
+from stream.tasks.refresh import prepare, refresh_templates
+from stream.tasks.watch import watch
 
 __all__ = [
     "Enrolment",
@@ -53,8 +46,6 @@ __all__ = [
 MOST_REASONS = 3  # in the one line of an error
 
 Photo = Path | str | bytes | Image
-
-log = logging.getLogger(__name__)
 
 
 class Farface:
@@ -138,7 +129,7 @@ class Farface:
             return []
         refresh_templates(self.store, self.profile)
         owners, rows = self.store.people.templates(self.profile.fingerprint)
-        pairs = same_faces(self.profile.same_face, owners, rows, wanted or list(known))
+        pairs = same_faces(SameFace(self.profile), owners, rows, wanted or list(known))
         return [(known[one], known[other]) for one, other in pairs if one in known and other in known]
 
     def merge(self, name: str, into: str) -> None:
@@ -186,11 +177,13 @@ class Farface:
             self.prepare()
             revision, fingerprint = self.store.database.revision, self.profile.fingerprint
             enrolled = self.store.people.templates(fingerprint)
-            gallery = Gallery(self.profile.identity_prior, *enrolled, self.store.cameras.denials(fingerprint))
+            gallery = Gallery(self.profile.statistics, *enrolled)
             self._matching = (
                 revision,
                 self.store.people.names(),
-                CameraRecognizer(gallery, self.settings.false_name_rate),
+                CameraRecognizer(
+                    gallery, self.settings.false_name_rate, denials=self.store.cameras.denials(fingerprint)
+                ),
             )
         with naming(photo):
             return identify_faces(self.profile, self._matching[2], self._matching[1], image)
@@ -199,17 +192,7 @@ class Farface:
         self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
     ) -> Iterator[Event]:
         """Yield the events of a video, folder or camera, and store its sightings, all in this process."""
-        with tempfile.TemporaryDirectory(prefix="farface-") as scratch, tidying(self.settings):
-            feeds = resolve([(camera, Camera(source=str(source)))], Path(scratch), self.store.addresses)
-            self.prepare_cameras([feed.camera for feed, _ in feeds])
-            books = Books(self.store, self.profile)
-            recognizer = Recognizer(self.profile.identity_prior, self.settings.false_name_rate, self.settings.adapt)
-            with following(self.settings, dataclasses.replace(self.profile)):
-                for feed, configured in feeds:
-                    drawn = books.areas(feed.camera, configured)
-                    areas, pin = Areas(drawn.zones, drawn.masks), self.store.addresses.set_pin
-                    findings = described(feed, areas, self.profile, stop or threading.Event(), pin)
-                    yield from decided(findings, feed.camera, recognizer, books)
+        yield from watch(self.store, self.profile, self.settings, (camera, Camera(source=str(source))), stop)
 
     def cameras(self) -> dict[str, Summary]:
         """What each camera has learnt."""
@@ -224,15 +207,7 @@ class Farface:
         """Fetch the models, and compute again whatever was stored under another profile or prior."""
         if not self.store.people.names():
             raise InputError(f"nobody is enrolled in {self.settings.data}: run `farface enroll` first")
-        self.prepare_cameras([], progress)
-
-    def prepare_cameras(self, cameras: Sequence[str], progress: Progress | None = None) -> None:
-        self.profile.fetch_models()
-        if not self.store.people.names():
-            log.warning("nobody is enrolled in %s, so no face will get a name", self.settings.data)
-        refresh_templates(self.store, self.profile, progress)
-        stale = self.store.faces.with_other_evidence(self.profile.fingerprint, cameras)
-        refresh_evidence(self.store, self.profile, stale)
+        prepare(self.store, self.profile, [], progress)
 
     def close(self) -> None:
         if store := self.__dict__.pop("store", None):

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from stream.threads import LIBRARY_THREADS
+from stream.core.threads import LIBRARY_THREADS
 
 os.environ.update(LIBRARY_THREADS)  # as the command does, before NumPy is imported
+pytest_plugins = ["tests.stream.fixtures"]
+
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -17,10 +17,10 @@ import cv2
 import pytest
 from cyclopts import MissingArgumentError
 
-from recognizer.datasets.orl import orl_faces
+from recognizer.core.samples import orl_faces
 from stream.api import Farface
 from stream.cli import app
-from stream.demo import write_clip
+from stream.tasks.demo import write_clip
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

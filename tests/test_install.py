@@ -10,16 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from stream.demo import make_material
+from stream.tasks.demo import make_material
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("stream", "recognizer", "cotransfer")
 EVERY_LIBRARY = """
 import pkgutil, sys
-import recognizer.inference, stream
+from farface import Farface, InputError
+import recognizer.core.inference, stream
 for module in pkgutil.walk_packages(stream.__path__, "stream."):
     __import__(module.name)
-recognizer.inference._openvino_core()
+recognizer.core.inference._openvino_core()
 assert stream.__file__.startswith(sys.prefix)
 print(open("/proc/self/maps").read())
 """
@@ -44,18 +45,21 @@ def installed(wheel, tmp_path_factory):
     venv, home = tmp_path_factory.mktemp("venv"), tmp_path_factory.mktemp("home")
     run(sys.executable, "-m", "uv", "venv", "--python", sys.executable, venv, cwd=home)
     run(sys.executable, "-m", "uv", "pip", "install", "--python", venv, "-c", ROOT / "constraints.txt", wheel, cwd=home)
+    refusal = subprocess.run([venv / "bin/farface", "demo"], cwd=home, capture_output=True, text=True)
+    assert refusal.returncode == 1 and "`demo` extra" in refusal.stderr
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", venv, f"{wheel}[demo]", cwd=home)
     yield lambda name, *words: run(venv / "bin" / name, *words, cwd=home, env={"HOME": str(home)})
     shutil.rmtree(venv)
 
 
 def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    files = [path for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_file()]
+    files = [ROOT / "farface.py", *(path for name in PACKAGES for path in (ROOT / name).rglob("*") if path.is_file())]
     assert packed == {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"}
     assert {"recognizer/priors/neural.npz", "stream/storage/schema.sql", "stream/web/static/index.html"} < packed
 
 
-def test_the_demo_works_with_no_extra_and_no_models(installed, tmp_path):
+def test_the_demo_works_with_no_models(installed, tmp_path):
     said = installed("farface", "demo", "--models", tmp_path, "--out", tmp_path / "demo.mp4")
     assert re.search(r"s  ORL s11 +score", said) and (tmp_path / "demo.mp4").stat().st_size
 

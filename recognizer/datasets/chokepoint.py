@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.alignment import FACE_WIDTH, TEMPLATE
 from recognizer.datasets.archives import MAX_FILE_BYTES, is_archive, walk
-from recognizer.datasets.shots import Collection, Shot
+from recognizer.datasets.labelled import Collection, LabelledFace
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from recognizer.photos import read_photo
@@ -39,7 +39,7 @@ def read_crops(root: Path) -> Collection:
                 collection.skipped.append(f"{path}: {error}")
                 continue
             eyes = CROP_EYES * len(image) / CROP_SIDE
-            shot = Shot(match["person"], match["camera"], match["sequence"], image, eyes, CROP_FACE_WIDTH)
+            shot = LabelledFace(match["person"], match["camera"], match["sequence"], image, eyes, CROP_FACE_WIDTH)
             shots[shot.sequence, shot.person, path.name] = shot
     if not shots:
         raise InputError(f"{root} has no ChokePoint face crops (P1E.tar.xz, or P1E_S1_C1/0001/00002439.pgm and so on)")

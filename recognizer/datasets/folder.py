@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from recognizer.core.progress import Progress, reported, silent
 from recognizer.datasets.archives import is_archive, walk
-from recognizer.datasets.shots import Collection
+from recognizer.datasets.labelled import Collection
 from recognizer.errors import InputError
 from recognizer.faces import Detector
 from recognizer.photos import SUFFIXES, photos_by_person
-from recognizer.progress import Progress, reported, silent
 
 Photo = tuple[str, str, Path | bytes]  # person, name for messages, content
 

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path, PurePosixPath
 
+from recognizer.core.progress import Progress, reported, silent
 from recognizer.datasets.archives import is_archive, walk
-from recognizer.datasets.shots import Collection
+from recognizer.datasets.labelled import Collection
 from recognizer.errors import InputError
 from recognizer.faces import Detector
-from recognizer.progress import Progress, reported, silent
 
 MUGSHOT = "mugshot"  # the camera of the gallery
 PHOTO = re.compile(

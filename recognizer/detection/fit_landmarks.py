@@ -13,12 +13,13 @@ import cv2
 import numpy as np
 
 from recognizer.alignment import TEMPLATE, similarity
-from recognizer.datasets.orl import orl_faces
-from recognizer.detection.landmarks import PRIOR, describe, moved
+from recognizer.core.samples import orl_faces
+from recognizer.detection.landmarks import CASCADE, describe, moved
+from recognizer.detection.stills import find_faces
 from recognizer.detection.yunet import YuNet
 from recognizer.faces import Array, Face, Image
 from recognizer.models import ModelStore
-from recognizer.photos import find_faces, photos_by_person, read_photo
+from recognizer.photos import photos_by_person, read_photo
 
 STAGES = 4
 COPIES = 40  # of each photo
@@ -78,7 +79,7 @@ def box_in_template(face: Face) -> Array:
     return np.concatenate([moved(face.centre, matrix), face.box[2:] * np.hypot(*matrix[0, :2])])
 
 
-def fit(photos: list[Path], teacher: YuNet, prior: Path) -> None:
+def fit(photos: list[Path], teacher: YuNet, cascade: Path) -> None:
     random = np.random.default_rng(0)
     copies, boxes = [], []
     for photo in map(read_photo, photos):
@@ -89,10 +90,10 @@ def fit(photos: list[Path], teacher: YuNet, prior: Path) -> None:
     truths = np.array([landmarks for _, landmarks in copies])
     guesses = np.array([rough_guess(truth, random) for truth in truths])
     stages = fit_stages([image for image, _ in copies], truths, guesses)
-    np.savez_compressed(prior, stages=stages, box=np.median(boxes, axis=0))
+    np.savez_compressed(cascade, stages=stages, box=np.median(boxes, axis=0))
 
 
 if __name__ == "__main__":
     london, models = map(Path, sys.argv[1:])
     people = photos_by_person(london) | orl_faces()
-    fit([photo for photos in people.values() for photo in photos], YuNet(ModelStore(models)), PRIOR)
+    fit([photo for photos in people.values() for photo in photos], YuNet(ModelStore(models)), CASCADE)

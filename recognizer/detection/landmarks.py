@@ -11,10 +11,10 @@ import numpy as np
 
 from recognizer.alignment import CROP, TEMPLATE, similarity
 from recognizer.faces import Array, Face, Image
-from recognizer.gradients import cell_shares, gradient_histograms
-from recognizer.priors import SHIPPED
+from recognizer.features.gradients import cell_shares, gradient_histograms, gradients
+from recognizer.models import SHIPPED
 
-PRIOR = SHIPPED / "landmarks.npz"
+CASCADE = SHIPPED / "landmarks.npz"
 PATCH = 40  # px, the side of the aligned view that a stage reads; more would be detail that small faces lack
 CELLS = 10  # along each side
 
@@ -38,17 +38,17 @@ def describe(grey: Image, landmarks: Array) -> tuple[Array, Array]:
     to_double = 2 * matrix + [[0, 0, 0.5], [0, 0, 0.5]]  # warping at twice the size and halving avoids aliasing
     double = cv2.warpAffine(grey, to_double, (2 * PATCH, 2 * PATCH), borderMode=cv2.BORDER_REPLICATE)
     patch = cv2.resize(double.astype(np.float32), (PATCH, PATCH), interpolation=cv2.INTER_AREA)
-    cells = gradient_histograms(patch, _SHARES)
+    cells = gradient_histograms(*gradients(patch), _SHARES)
     energy = cv2.blur(cells.sum(axis=0), (3, 3))
-    gradients = np.sqrt(cells / (energy + 0.2 * energy.mean() + 1e-3))
+    normalised = np.sqrt(cells / (energy + 0.2 * energy.mean() + 1e-3))
     shape = moved(landmarks, matrix) - _TEMPLATE
-    features = np.concatenate([gradients.ravel(), 0.2 * shape.ravel(), [1]], dtype=np.float32)
+    features = np.concatenate([normalised.ravel(), 0.2 * shape.ravel(), [1]], dtype=np.float32)
     return features, np.linalg.inv(matrix[:, :2]).T
 
 
 class Landmarker:
-    def __init__(self, prior: Path = PRIOR) -> None:
-        with np.load(prior) as arrays:
+    def __init__(self, cascade: Path = CASCADE) -> None:
+        with np.load(cascade) as arrays:
             self._stages = arrays["stages"].astype(np.float32)  # (stages, features, 10)
             self._box = arrays["box"]  # a detector's box in an aligned crop: centre x and y, width, height
 

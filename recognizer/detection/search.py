@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from recognizer.enhancement.exposure import exposed
+from recognizer.detection.exposure import exposed
 from recognizer.faces import Detector, Face, Image
 
 Region = tuple[int, int, int, int]  # x, y, width, height

@@ -5,9 +5,9 @@ from functools import cache, partial
 import cv2
 import numpy as np
 
+from recognizer.core.inference import ANY_SIZE, load_network
 from recognizer.detection.search import USUAL_SIZES
 from recognizer.faces import Face, Image
-from recognizer.inference import ANY_SIZE, load_network
 from recognizer.models import YUNET, ModelStore
 
 STRIDES = (8, 16, 32)  # px between the cells of each output level

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from recognizer.alignment import CROP, FACE_WIDTH
+from recognizer.core.estimator import Estimator
 from recognizer.enhancement.restoration import tight_crop
-from recognizer.estimator import Estimator
 from recognizer.faces import Array, Image
 from recognizer.features.base import even_light, smooth
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from recognizer.estimator import Estimator
+from recognizer.core.estimator import Estimator
 from recognizer.faces import Array
 
 PATCH = 8  # px of the large face; patches overlap by half

@@ -1,7 +1,7 @@
 """Is this an upright human face? Detectors also find dogs, patterns and heads that are upside down.
 
 The embedding knows: it gives such things short vectors, in directions of their own, that change in a mirror.
-A linear classifier reads that off. `recognizer.fit_likeness` fits it.
+A linear classifier reads that off. `recognizer.training.likeness` fits it.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from recognizer.embedding import SFace
 from recognizer.faces import Array, Image
+from recognizer.features.embedding import SFace
+from recognizer.profiles import Profile
 
 
 def traits(embedding: SFace, crops: Sequence[Image]) -> Array:
@@ -19,3 +20,9 @@ def traits(embedding: SFace, crops: Sequence[Image]) -> Array:
     lengths = np.linalg.norm(both, axis=2, keepdims=True)
     direction = (both / lengths).mean(0)
     return np.column_stack([direction, np.linalg.norm(direction, axis=1), lengths.mean(0), np.ones(len(crops))])
+
+
+def humanness(profile: Profile, crops: Sequence[Image], confidences: Sequence[float]) -> list[float]:
+    """Above 0 for upright human faces. Without an embedding, the detector's confidence is all that there is."""
+    embedding = profile.describer.embedding
+    return (traits(embedding, crops) @ profile.likeness["human"]).tolist() if embedding else list(confidences)

@@ -1,17 +1,17 @@
 """Are these two the same face? One answer serves search, erasure and the checks at enrolment.
 
 Likeness is a cosine, after the usual face of that size is subtracted and the ways in which one face varies are damped.
-The bars are the likenesses that given shares of strangers reach. `recognizer.fit_likeness` measures them.
+The bars are the likenesses that given shares of strangers reach. `recognizer.training.likeness` measures them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.core.linalg import unit, whitener
 from recognizer.describer import EMBEDDING
 from recognizer.faces import Array
-from recognizer.identity.prior import IdentityPrior
-from recognizer.linalg import unit, whitener
+from recognizer.profiles import Profile
 
 WHITENING = 0.5  # share of the within-person scatter; the rest is a sphere
 FAR_BY_WIDTH = ((24, 60), (1, 0))  # px, and how far a face is on the way from a sharp photo to a small, filmed one
@@ -25,15 +25,17 @@ class Bars(NamedTuple):
 
 
 class SameFace:
-    def __init__(self, prior: IdentityPrior, fingerprint: str, bars: Bars) -> None:
-        self.bars = bars
-        self.kind = EMBEDDING if prior.neural else fingerprint  # an embedding's signatures outlast a change of prior
-        self._channels = prior.channels[:1] if prior.neural else prior.channels
+    def __init__(self, profile: Profile) -> None:
+        statistics, self.bars = profile.statistics, Bars(*profile.likeness[profile.name].tolist())
+        self.kind = EMBEDDING if statistics.neural else profile.fingerprint  # an embedding's outlast a change of prior
+        self._channels = statistics.channels[:1] if statistics.neural else statistics.channels
         self._columns = self._channels[-1].slice.stop
         self.size = 1 + self._columns
-        self._sharp, self._filmed = (prior.arrays[f"{level}_mean"][: self._columns] for level in ("sharp", "filmed"))
+        self._sharp, self._filmed = (
+            statistics.arrays[f"{level}_mean"][: self._columns] for level in ("sharp", "filmed")
+        )
         self._whiteners = [
-            whitener(prior.arrays[f"within{index}"].astype(np.float32), WHITENING)
+            whitener(statistics.arrays[f"within{index}"].astype(np.float32), WHITENING)
             for index in range(len(self._channels))
         ]
 

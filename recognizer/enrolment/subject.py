@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.alignment import align
+from recognizer.detection.quality import detail_width
+from recognizer.detection.stills import find_faces
+from recognizer.enrolment.human import humanness
+from recognizer.enrolment.portraits import LEAST_DETAIL
 from recognizer.errors import InputError
 from recognizer.faces import Face, Image
-from recognizer.photos import find_faces
-from recognizer.portraits import LEAST_DETAIL
 from recognizer.profiles import Profile
-from recognizer.quality import detail_width
 
 BYSTANDER = 0.3  # a face under this share of the subject's width is background, sharp or not
 SURELY_UPRIGHT = 0.85  # humanness from which other turns are not tried
@@ -30,7 +31,7 @@ class _Turn(NamedTuple):
 
 def find_subject(profile: Profile, image: Image) -> Subject:
     turn = _upright(profile, image)
-    humans = [face for face, humanness in zip(turn.faces, turn.humanness, strict=True) if humanness > 0]
+    humans = [face for face, score in zip(turn.faces, turn.humanness, strict=True) if score > 0]
     widest, *others = humans or turn.faces[:1]
     in_focus = [_is_in_focus(turn.image, face) for face in (widest, *others)]
     if others and (any(in_focus[1:]) or not in_focus[0]):
@@ -45,7 +46,7 @@ def _upright(profile: Profile, image: Image) -> _Turn:
         turned = np.ascontiguousarray(np.rot90(image, quarters))
         if faces := find_faces(profile.detector, turned, BYSTANDER):
             crops = [align(turned, face.landmarks) for face in faces]
-            turns.append(_Turn(turned, faces, profile.humanness(crops, [face.confidence for face in faces])))
+            turns.append(_Turn(turned, faces, humanness(profile, crops, [face.confidence for face in faces])))
             if not quarters and max(turns[0].humanness) > SURELY_UPRIGHT:
                 break
     if not turns:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import TypeVar
 
+from recognizer.datasets.labelled import LabelledFace
 from recognizer.datasets.scface import MUGSHOT
-from recognizer.datasets.shots import Shot
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -20,8 +20,8 @@ GROUPS = {
 @dataclass(frozen=True)
 class Split:
     name: str
-    gallery: list[Shot]
-    probes: list[Shot]  # those of people who are not in the gallery are strangers
+    gallery: list[LabelledFace]
+    probes: list[LabelledFace]  # those of people who are not in the gallery are strangers
     by_visit: bool = False  # whether a person's probes are given as one set, and scored once
     group: str = ""  # of the official verification protocol
 
@@ -31,18 +31,18 @@ class Split:
         return len(enrolled) > 1 and any(shot.person in enrolled for shot in self.probes)
 
 
-def grouped(shots: Iterable[Shot], key: Callable[[Shot], Key]) -> dict[Key, list[Shot]]:
-    groups: dict[Key, list[Shot]] = {}
+def grouped(shots: Iterable[LabelledFace], key: Callable[[LabelledFace], Key]) -> dict[Key, list[LabelledFace]]:
+    groups: dict[Key, list[LabelledFace]] = {}
     for shot in shots:
         groups.setdefault(key(shot), []).append(shot)
     return groups
 
 
-def _portals(shots: list[Shot]) -> dict[str, list[Shot]]:
+def _portals(shots: list[LabelledFace]) -> dict[str, list[LabelledFace]]:
     return grouped(shots, lambda shot: shot.sequence[:3])
 
 
-def camera_one(shots: list[Shot]) -> list[Split]:
+def camera_one(shots: list[LabelledFace]) -> list[Split]:
     """Banerjee and Das, section V-C: camera 1 is the gallery and the other cameras give the probes."""
     return [
         Split(portal, [shot for shot in own if shot.camera == "C1"], [shot for shot in own if shot.camera != "C1"])
@@ -50,7 +50,7 @@ def camera_one(shots: list[Shot]) -> list[Split]:
     ]
 
 
-def single_photo(shots: list[Shot]) -> list[Split]:
+def single_photo(shots: list[LabelledFace]) -> list[Split]:
     """Every other person of the fullest sequence is enrolled from one frame. The other sessions are probes."""
     splits = []
     for portal, own in _portals(shots).items():
@@ -62,7 +62,7 @@ def single_photo(shots: list[Shot]) -> list[Split]:
     return splits
 
 
-def verification(shots: list[Shot]) -> list[Split]:
+def verification(shots: list[LabelledFace]) -> list[Split]:
     """Within each official group, each sequence is the gallery for the other."""
     sequences = grouped(shots, lambda shot: shot.sequence)
     return [
@@ -73,14 +73,14 @@ def verification(shots: list[Shot]) -> list[Split]:
     ]
 
 
-def mugshots(shots: list[Shot]) -> list[Split]:
+def mugshots(shots: list[LabelledFace]) -> list[Split]:
     """SCface: the mugshots against each distance."""
     distances = grouped(shots, lambda shot: shot.camera.split("/")[0])
     gallery = distances.pop(MUGSHOT, [])
     return [Split(distance, gallery, probes) for distance, probes in sorted(distances.items())]
 
 
-def first_photo(shots: list[Shot]) -> list[Split]:
+def first_photo(shots: list[LabelledFace]) -> list[Split]:
     """Each person's first photo is enrolled and the rest are probes. People with only one photo are strangers."""
     people = grouped(shots, lambda shot: shot.person).values()
     gallery = [own[0] for own in people if len(own) > 1]

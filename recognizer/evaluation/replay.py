@@ -31,7 +31,7 @@ class Event(msgspec.Struct):
     file: str | None = None  # ChokePoint's frame numbers have gaps, so its file names say more than `frame`
 
 
-class Visit(NamedTuple):
+class LabelledVisit(NamedTuple):
     sequence: str
     person: str
     start: int
@@ -55,7 +55,7 @@ def score_replay(events: list[Event], truth: dict[str, list[Label]], enrolled: I
     known = np.isin([_subject(visit.person) for visit in visits], [_subject(name) for name in enrolled])
     if not known.any():
         raise InputError("no enrolled person is in the ground truth of these events: name people by ID, such as 0003")
-    seen, right, wrong, unplaced = set[Visit](), set[Visit](), set[Visit](), 0
+    seen, right, wrong, unplaced = set[LabelledVisit](), set[LabelledVisit](), set[LabelledVisit](), 0
     for event, sequence in zip(events, sequences, strict=True):
         if (visit := _locate(event, labels[sequence])) is None:
             unplaced += event.type == "sighting"
@@ -99,18 +99,21 @@ def _sequence(event: Event, truth: dict[str, list[Label]]) -> str:
     )
 
 
-def _visits(sequence: str, labels: list[Label]) -> list[tuple[Label, Visit]]:
-    latest: dict[str, tuple[Label, Visit]] = {}
+def _visits(sequence: str, labels: list[Label]) -> list[tuple[Label, LabelledVisit]]:
+    latest: dict[str, tuple[Label, LabelledVisit]] = {}
     placed = []
     for label in sorted(labels, key=lambda label: label.frame):
         before = latest.get(label.person)
         goes_on = before and label.frame - before[0].frame <= VISIT_GAP
-        latest[label.person] = label, before[1] if before and goes_on else Visit(sequence, label.person, label.frame)
+        latest[label.person] = (
+            label,
+            before[1] if before and goes_on else LabelledVisit(sequence, label.person, label.frame),
+        )
         placed.append(latest[label.person])
     return placed
 
 
-def _locate(event: Event, labels: list[tuple[Label, Visit]]) -> Visit | None:
+def _locate(event: Event, labels: list[tuple[Label, LabelledVisit]]) -> LabelledVisit | None:
     """The visit whose eyes lie in the event's box, at the nearest labelled frame."""
     stem = Path(event.file or "").stem
     frame = int(stem) if stem.isdecimal() else event.frame

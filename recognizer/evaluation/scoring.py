@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recognizer.alignment import TEMPLATE
-from recognizer.datasets.shots import Shot
+from recognizer.core.linalg import group_means
+from recognizer.core.progress import Progress, reported, silent
+from recognizer.datasets.labelled import LabelledFace
 from recognizer.describer import BATCH, Describer
 from recognizer.enhancement.degradation import SAMPLE, Degrader, degrade
 from recognizer.evaluation.protocols import Split, grouped
 from recognizer.faces import Array
-from recognizer.linalg import group_means
 from recognizer.matcher import Matcher
-from recognizer.progress import Progress, reported, silent
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Scored:
     degraders: dict[str, Degrader]  # by camera
 
 
-def shrunk(shot: Shot, size: int | None) -> Shot:
+def shrunk(shot: LabelledFace, size: int | None) -> LabelledFace:
     """A probe whose face is no more than `size` px wide."""
     if size is None or shot.width <= size:
         return shot
@@ -37,14 +37,14 @@ def shrunk(shot: Shot, size: int | None) -> Shot:
     return replace(shot, image=crop[..., 0].copy() if shot.image.ndim == 2 else crop, landmarks=TEMPLATE, width=size)
 
 
-def fit_degrader(gallery: list[Shot], probes: list[Shot]) -> Degrader:
+def fit_degrader(gallery: list[LabelledFace], probes: list[LabelledFace]) -> Degrader:
     sharp, seen = ([shot.crop() for shot in shots[:: 1 + len(shots) // SAMPLE]] for shots in (gallery, probes))
     return Degrader(float(np.median([shot.width for shot in probes]))).fit(sharp, seen)
 
 
 def describe(
     describer: Describer,
-    shots: list[Shot],
+    shots: list[LabelledFace],
     degrader: Degrader | None = None,
     progress: Progress = silent,
     task: str = "",

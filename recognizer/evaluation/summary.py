@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.core.progress import Progress, silent
+from recognizer.core.roc import equal_error_threshold, half_total_error
 from recognizer.describer import Describer
 from recognizer.enhancement.degradation import SIGMAS
 from recognizer.errors import InputError
-from recognizer.evaluation.metrics import equal_error_threshold, half_total_error, ranks, rate
+from recognizer.evaluation.metrics import ranks, rate
 from recognizer.evaluation.protocols import GROUPS, Split
 from recognizer.evaluation.scoring import Scored, score
 from recognizer.faces import Array
-from recognizer.progress import Progress, silent
 
 Summary = dict[str, Any]
 FALSE_NAME_RATE = 0.01  # of strangers, at which the open-set rate is read

@@ -20,16 +20,3 @@ FEATURES: dict[str, type[Feature]] = {
     "fisher_vector": FisherVector,
     "vlad": VLAD,
 }
-
-__all__ = [
-    "FEATURES",
-    "LBP",
-    "VLAD",
-    "BagOfWords",
-    "Eigenfaces",
-    "Feature",
-    "FisherVector",
-    "Fisherfaces",
-    "Gabor",
-    "Weber",
-]

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from recognizer.estimator import Estimator
+from recognizer.core.estimator import Estimator
+from recognizer.core.linalg import unit
 from recognizer.faces import Array
-from recognizer.linalg import unit
 
 BATCH = 16  # faces: keeps the intermediate arrays in the processor's cache
 LIGHT_SIGMA = 4.0  # px: slower changes of brightness are lighting, not face

@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from recognizer.core.linalg import unit
 from recognizer.faces import Array
-from recognizer.features.base import smooth
-from recognizer.linalg import unit
+from recognizer.features.base import gaussian_weights, smooth
+from recognizer.features.gradients import gradient_histograms
 
-ORIENTATIONS = 8
 STEP = 2  # px between descriptors; a cell is two steps wide
 
 
@@ -22,11 +22,8 @@ def dense_sift(faces: Array) -> Array:
 def _descriptors(pixels: bytes, kind: str, shape: tuple[int, ...]) -> Array:
     faces = np.frombuffer(pixels, kind).reshape(shape)
     down, right = np.gradient(smooth(faces, 0.8), axis=(1, 2))
-    angle = np.arctan2(down, right) * (ORIENTATIONS / (2 * np.pi))
-    centres = np.arange(ORIENTATIONS, dtype=np.float32)[:, None, None] - ORIENTATIONS / 2
-    gap = np.abs(angle[:, None] - centres)
-    share = np.maximum(1 - np.minimum(gap, ORIENTATIONS - gap), 0)
-    cells = np.sqrt(smooth(share * np.hypot(down, right)[:, None], STEP * 0.9, faces.shape[-1] // STEP))
+    side = faces.shape[-1]
+    cells = np.sqrt(gradient_histograms(-right, -down, gaussian_weights(side, side // STEP, STEP * 0.9)))
     windows = sliding_window_view(np.ascontiguousarray(cells.transpose(0, 2, 3, 1)), (7, 7), axis=(1, 2))
     descriptors = windows[..., ::2, ::2].transpose(0, 1, 2, 4, 5, 3)
     return unit(descriptors.reshape(*descriptors.shape[:3], -1))

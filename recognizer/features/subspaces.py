@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.linalg import principal_axes, residuals, unit, whitener
 from recognizer.faces import Array
 from recognizer.features.base import Feature, even_light, smooth
-from recognizer.linalg import principal_axes, residuals, unit, whitener
 
 GRID = 24  # samples a side: small faces hold no finer detail
 FISHER_TRUST = 0.9  # shrinkage keeps the within-person scatter invertible when people have few photos

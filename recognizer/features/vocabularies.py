@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from recognizer.core.linalg import principal_axes, unit
 from recognizer.faces import Array
 from recognizer.features.base import Feature
 from recognizer.features.lbp import cell_histograms
 from recognizer.features.sift import dense_sift
-from recognizer.linalg import principal_axes, unit
 
 TRAINING_FACES = 120  # their 39,000 descriptors are plenty for a hundred words
 POSITION_SPAN = 1.5  # the face's width in descriptor units: place counts about as much as pattern

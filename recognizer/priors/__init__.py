@@ -1,5 +1,1 @@
-"""The parameters that are fitted in advance and installed with farface."""
-
-from pathlib import Path
-
-SHIPPED = Path(__file__).parent
+"""What is fitted in advance and installed with farface."""

@@ -13,7 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 from recognizer.errors import InputError
 from stream.cli import demo, evaluate, find, people, run, serve, upkeep
 from stream.cli.progress import complain, hide_addresses
-from stream.threads import LIBRARY_THREADS
+from stream.core.threads import LIBRARY_THREADS
 
 app = App(
     name="farface",

@@ -21,8 +21,8 @@ def demo(
     """
     from recognizer.models import ModelsUnavailable
     from stream.api import Farface
-    from stream.config import Camera, load_settings
-    from stream.demo import make_material
+    from stream.core.settings import Camera, load_settings
+    from stream.tasks.demo import make_material
 
     with tempfile.TemporaryDirectory(prefix="farface-demo-") as scratch:
         gallery, clip, visitors = make_material(Path(scratch))

@@ -47,7 +47,10 @@ def find(
     if not result.sightings:
         print("No stored sighting shows this face.", file=sys.stderr)
     if export:
-        print(f"Wrote {export}. Look through it before you hand it over: it may show look-alikes.", file=sys.stderr)
+        print(
+            f"Wrote {export}. Look through it before you hand it over: it may show look-alikes.",
+            file=sys.stderr,
+        )
 
 
 def forget(

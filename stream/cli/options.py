@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 if TYPE_CHECKING:
     from stream.api import Farface
-    from stream.config import Settings
+    from stream.core.settings import Settings
 
 
 @Parameter(name="*", group="Common options")
@@ -24,13 +24,13 @@ class Common:
     """A folder that holds the model files (or FARFACE_MODELS)."""
 
     def settings(self, **overrides: object) -> "Settings":
-        from stream.config import load_settings
+        from stream.core.settings import load_settings
 
         return load_settings(self.config, profile=self.profile, data=self.data, models=self.models, **overrides)
 
     def service_settings(self, **overrides: object) -> "Settings":
         """For `run` and `serve`, whose config file is the whole truth: without limits in it, the defaults apply."""
-        from stream.config import Retention
+        from stream.core.settings import Retention
 
         settings = self.settings(**overrides)
         if self.config:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stream.addresses import without_login
+from stream.core.addresses import without_login
 
 
 def hide_addresses(message: str) -> str:

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -13,8 +13,8 @@ from stream.cli.options import Common
 from stream.cli.progress import complain, progress_bar
 
 if TYPE_CHECKING:
-    from stream.config import Camera, Settings
-    from stream.monitor import Monitor
+    from stream.core.settings import Camera, Settings
+    from stream.outputs.monitor import Monitor
 
 
 def run(
@@ -44,9 +44,9 @@ def run(
         false_name_rate: The share of visits that may get a wrong name. The default is 0.01.
         console: Serve the web console, with live views.
     """
-    from stream.addresses import is_live
-    from stream.config import Camera
-    from stream.logs import configure_logs, hide_logins
+    from stream.core.addresses import is_live
+    from stream.core.logs import configure_logs, hide_logins
+    from stream.core.settings import Camera
 
     hide_logins()
     if camera is not None and (not sources or is_live(camera)):
@@ -67,8 +67,15 @@ def watch(
     settings: "Settings", cameras: "list[tuple[str | None, Camera]]", events: Path | None, annotate: Path | None
 ) -> None:
     """Run the pipeline with a progress bar, until it ends or a signal stops it, and report what went wrong."""
-    from stream.monitor import Monitor
-    from stream.pipeline.run import run_pipeline
+    from stream.outputs.monitor import Monitor
+    from stream.tasks.run import run_pipeline
+
+    def servers() -> AbstractContextManager[None]:
+        if not (settings.monitoring.port or settings.console.enabled):
+            return nullcontext()
+        from stream.web import server  # slow to import
+
+        return server.servers(settings, monitor)
 
     monitor = Monitor()
     events_on_screen = events is None and sys.stdout.isatty()
@@ -80,7 +87,15 @@ def watch(
                 progress(sum(health.frames for health in feeds), length)
 
         run_pipeline(
-            settings, cameras, monitor, stop, events=events, annotate=annotate, on_tick=on_tick, progress=progress
+            settings,
+            cameras,
+            monitor,
+            stop,
+            events=events,
+            annotate=annotate,
+            servers=servers,
+            on_tick=on_tick,
+            progress=progress,
         )
     for name, health in monitor.cameras.items():
         if health.state == "finished" and health.problem:
@@ -145,8 +160,8 @@ def worker(
         hub: Its address, such as tcp://192.0.2.1:8471. By default, workers.listen in the config.
         keys: The folder that `farface keys` made. By default, workers.keys in the config.
     """
-    from stream.logs import configure_logs
-    from stream.pipeline.link import require_keys
+    from stream.core.logs import configure_logs
+    from stream.pipeline.transport.link import require_keys
     from stream.pipeline.worker import serve_remote
 
     settings = common.settings()
@@ -161,7 +176,7 @@ def worker(
 
 def keys(folder: Path, /) -> None:
     """Make the keys that a hub and its workers on other hosts need."""
-    from stream.pipeline.link import make_keys
+    from stream.pipeline.transport.link import make_keys
 
     make_keys(folder)
     print(f"Wrote keys to {folder}. Workers need hub.key and worker.key_secret; the hub needs the other two.")

@@ -14,7 +14,7 @@ def serve(*, port: int | None = None, host: str | None = None, common: Common = 
         port: The port to listen on. The default is 8470.
         host: The address to listen on. The default, 127.0.0.1, is reachable from this machine only.
     """
-    from stream.logs import configure_logs
+    from stream.core.logs import configure_logs
     from stream.tasks.upkeep import tidying
     from stream.web.server import console
 

@@ -14,11 +14,11 @@ def doctor(sources: list[str] | None = None, /, *, seconds: float = 15, common: 
         sources: Videos or camera addresses. Without any, the config's cameras.
         seconds: How long to watch each. Walk past meanwhile, to have the size of faces checked.
     """
-    from stream.logs import hide_logins
+    from stream.core.logs import hide_logins
 
     hide_logins()
-    from stream.config import Camera
-    from stream.doctor import examine
+    from stream.core.settings import Camera
+    from stream.tasks.doctor import examine
 
     if not 0 < seconds < float("inf"):
         raise InputError("--seconds must be a number above 0")

@@ -11,7 +11,7 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from stream.config import Mqtt, secret
+from stream.core.settings import Mqtt, secret
 from stream.outputs.delivery import Undelivered, network_cause
 
 ANSWER_SECONDS = 5

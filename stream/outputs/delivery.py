@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from stream.events import Event
-from stream.monitor import Monitor
+from stream.core.events import Event
+from stream.outputs.monitor import Monitor
 from stream.storage import Store
 
 POLL_SECONDS = 1.0  # between looks for changes that come with no event, such as an enrolment
@@ -48,7 +48,7 @@ class Output(Protocol):
     def close(self) -> None: ...
 
 
-class Courier:
+class Delivery:
     """One output's thread and connection to the store, so that a slow receiver delays nobody else."""
 
     def __init__(self, output: Output, data: Path) -> None:
@@ -151,17 +151,17 @@ class Courier:
 
 
 @contextmanager
-def delivering(outputs: Sequence[Output], data: Path, monitor: Monitor) -> Iterator[list[Courier]]:
-    couriers: list[Courier] = []
+def delivering(outputs: Sequence[Output], data: Path, monitor: Monitor) -> Iterator[list[Delivery]]:
+    deliveries = monitor.deliveries = []
     try:
         with ExitStack() as stack:
             for output in outputs:
-                couriers.append(Courier(output, data))
-                stack.enter_context(monitor.listening(couriers[-1].hear))
-            yield couriers
+                deliveries.append(Delivery(output, data))
+                stack.enter_context(monitor.listening(deliveries[-1].hear))
+            yield deliveries
     finally:
         deadline = time.monotonic() + PARTING_SECONDS
-        for courier in couriers:
-            courier.part(deadline)
-        for courier in couriers:
-            courier.join()
+        for delivery in deliveries:
+            delivery.part(deadline)
+        for delivery in deliveries:
+            delivery.join()

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import msgspec
 
-from stream.config import Mqtt
-from stream.events import Event
+from stream.core.events import Event
+from stream.core.settings import Mqtt
 from stream.storage.people import Person
 
 

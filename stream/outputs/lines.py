@@ -13,7 +13,7 @@ from io import FileIO
 from pathlib import Path
 
 from recognizer.errors import InputError
-from stream.events import Event
+from stream.core.events import Event
 
 MOST_UNWRITTEN_BYTES = 2_000_000  # about 8,000 events
 RETRY_SECONDS = 1  # on a full disk

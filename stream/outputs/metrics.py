@@ -1,23 +1,14 @@
-"""Prometheus metrics at /metrics and a health check at /healthz. Neither holds any person's name."""
+"""Prometheus metrics and a health check. Neither holds any person's name."""
 
 import shutil
-import socket
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from socketserver import ThreadingTCPServer
 
 import msgspec
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from recognizer.errors import InputError
-from stream.config import Settings
-from stream.monitor import Monitor
-from stream.outputs.delivery import Courier
+from stream.outputs.monitor import Monitor
 from stream.storage.database import LOW_DISK_BYTES
 
 COUNTERS = {
@@ -33,12 +24,11 @@ COUNTERS = {
 @dataclass(frozen=True, eq=False)
 class Vitals:
     monitor: Monitor
-    couriers: Sequence[Courier]
     data: Path
 
     def collect(self) -> Iterator[Metric]:
         cameras = self.monitor.cameras.items()
-        outputs = [(courier.output.label, courier) for courier in self.couriers]
+        outputs = [(delivery.output.label, delivery) for delivery in self.monitor.deliveries]
         yield _gauge("camera_up", "1 while frames arrive.", {name: h.state == "running" for name, h in cameras})
         yield _gauge("camera_frame_age_seconds", "Delay of the latest searched frame.", {n: h.age for n, h in cameras})
         yield _counter("camera_frames", "Frames read.", {name: health.frames for name, health in cameras})
@@ -57,15 +47,15 @@ class Vitals:
             "farface_loop_age_seconds", "Time since the main loop went round.", self.monitor.loop_age
         )
 
-    def health(self) -> tuple[int, bytes]:
+    def health(self) -> tuple[bytes, int]:
         """Fail only for what a restart can cure. A dead camera or a full disk is listed, and the rest goes on."""
         problems = [f"a camera is {h.state}" for h in self.monitor.cameras.values() if h.state in ("offline", "failed")]
         problems += [f"no {role} is ready" for role, count in self.monitor.workers.items() if not count]
-        problems += [f"{courier.output.label} is failing" for courier in self.couriers if courier.problem]
+        problems += [f"{delivery.output.label} is failing" for delivery in self.monitor.deliveries if delivery.problem]
         problems += ["the disk is full or nearly full"] if self._free_bytes < LOW_DISK_BYTES else []
         stalled = self.monitor.is_stalled
         status = "stalled" if stalled else "degraded" if problems else "ok"
-        return 503 if stalled else 200, msgspec.json.encode({"status": status, "problems": problems})
+        return msgspec.json.encode({"status": status, "problems": problems}), 503 if stalled else 200
 
     @property
     def _free_bytes(self) -> int:
@@ -88,48 +78,3 @@ def _labelled(
     for label, value in values.items():
         metric.add_metric([label], value)
     return metric
-
-
-@contextmanager
-def serving_metrics(settings: Settings, monitor: Monitor, couriers: Sequence[Courier]) -> Iterator[None]:
-    vitals, registry = Vitals(monitor, couriers, settings.data), CollectorRegistry()
-    registry.register(vitals)
-    ProcessCollector(registry=registry)
-    host, port = settings.monitoring.host, settings.monitoring.port or 0
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 5
-
-        def do_GET(self) -> None:
-            match self.path.partition("?")[0]:
-                case "/metrics":
-                    self._answer(CONTENT_TYPE_PLAIN_0_0_4, 200, generate_latest(registry))
-                case "/healthz":
-                    self._answer("application/json", *vitals.health())
-                case _:
-                    self.send_error(404)
-
-        def _answer(self, kind: str, status: int, body: bytes) -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_: object) -> None:
-            pass
-
-    class Server(ThreadingTCPServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        allow_reuse_address = daemon_threads = True
-
-    try:
-        server = Server((host, port), Handler)
-    except OSError as error:
-        raise InputError(f"monitoring: cannot listen on {host} port {port} ({error.strerror})") from None
-    with server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import msgspec
 
-from stream.config import Mqtt, secret
-from stream.events import Event
-from stream.monitor import Monitor
+from stream.core.events import Event
+from stream.core.settings import Mqtt, secret
 from stream.outputs.broker import Broker
 from stream.outputs.delivery import Undelivered
 from stream.outputs.home_assistant import Topics
+from stream.outputs.monitor import Monitor
 from stream.storage import Store
 
 

@@ -5,8 +5,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from stream.monitor import Monitor
-from stream.periodic import every
+from stream.core.threads import every
+from stream.outputs.monitor import Monitor
 
 BEAT_SECONDS = 1
 

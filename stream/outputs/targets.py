@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from recognizer.errors import InputError
-from stream.addresses import is_live
-from stream.annotate import is_annotated
-from stream.config import Camera
+from stream.core.addresses import is_live
+from stream.core.settings import Camera
+from stream.outputs.annotated import is_annotated
 
 EVENT_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"type"\s*:\s*"(identified|sighting|unknown)"')
 

@@ -10,8 +10,8 @@ import time
 from contextlib import closing
 from urllib.parse import quote, unquote, urlsplit
 
-from stream.config import Webhook, secret
-from stream.events import Event
+from stream.core.events import Event
+from stream.core.settings import Webhook, secret
 from stream.outputs.delivery import Undelivered, network_cause
 from stream.storage import Store
 

@@ -1,142 +1,52 @@
-"""The one loop that puts any stage on ZeroMQ. Run as a module, it is a worker that the hub has started."""
+"""A worker process: the stage for its role, in the worker loop. Run as a module, it is one that the hub has started."""
 
-import logging
 import math
 import os
-import queue
 import shutil
 import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
-import numpy as np
-import zmq
 
-from recognizer.alignment import CROP
 from recognizer.errors import InputError
-from stream.config import Settings, load_settings
-from stream.logs import configure_logs
-from stream.pipeline import wire
-from stream.pipeline.link import Bell, connect, private_address
-from stream.pipeline.messages import (
-    PROTOCOL,
-    Beat,
-    Describe,
-    Described,
-    Dismiss,
-    Fault,
-    Hello,
-    Message,
-    Ready,
-    Role,
-    ToWorker,
-    Welcome,
-)
-from stream.pipeline.stage import Stage
+from stream.core.logs import configure_logs
+from stream.core.settings import Settings, load_settings
+from stream.pipeline.transport.link import private_address
+from stream.pipeline.transport.messages import Role, Welcome
+from stream.pipeline.transport.stage import Stage
+from stream.pipeline.transport.worker_loop import Worker
+from stream.tracking.findings import Message
 
 HUB_SILENCE_SECONDS = 15  # after which a worker on another host drops its work and greets the hub afresh
 
-log = logging.getLogger(__name__)
 
+def build_stage(role: Role, settings: Settings, welcome: Welcome, send: Callable[[Message], None]) -> Stage:
+    # Each role imports only its own libraries, to start fast and stay small.
+    profile = msgspec.structs.replace(settings, profile=welcome.profile).parts()
+    if role == "detector":
+        from stream.pipeline.stages.detector import Detection
 
-class Worker:
-    def __init__(self, role: Role, settings: Settings, address: str, keys: Path | None = None) -> None:
-        self._role, self._settings = role, settings
-        self._socket = connect(address, keys)
-        self._stage: Stage | None = None
-        # A socket belongs to one thread, so a stage's other threads queue their messages and ring a bell.
-        self._outbox: queue.SimpleQueue[list[bytes]] = queue.SimpleQueue()
-        self._bell = Bell()
+        return Detection(profile, send)
+    if profile.fingerprint != welcome.fingerprint:
+        raise InputError("this worker's version or trained prior differs from the hub's")
+    if role == "enhancer":
+        from stream.pipeline.stages.enhancer import Enhancer
 
-    def serve(self, patience: float, pid: int | None = None) -> None:
-        """Work until dismissed, or until the hub has been silent for `patience` seconds."""
-        poller = zmq.Poller()
-        poller.register(self._socket, zmq.POLLIN)
-        poller.register(self._bell.fileno(), zmq.POLLIN)
-        self._send(Hello(self._role, PROTOCOL, pid))
-        heard = time.monotonic()
-        try:
-            while time.monotonic() - heard < patience:
-                ready = dict(poller.poll(1000))
-                if self._bell.fileno() in ready:
-                    self._bell.silence()
-                    while not self._outbox.empty():
-                        self._socket.send_multipart(self._outbox.get())
-                if self._socket in ready:
-                    if not self._receive():
-                        return
-                    heard = time.monotonic()
-            log.warning("the hub does not answer; if it is running, check its address and the keys")
-        finally:
-            if self._stage:
-                self._stage.close()
-            self._socket.close()
-            self._bell.close()
+        return Enhancer(profile)
+    from stream.pipeline.stages.recognizer import Recognizer
 
-    def _receive(self) -> bool:
-        try:
-            message = wire.decode(self._socket.recv_multipart(), ToWorker)
-        except wire.Malformed as error:
-            log.warning("dropped a malformed message: %s", error)
-            return True
-        match message:
-            case Dismiss():
-                return False
-            case Welcome():
-                self._start(message)
-            case _ if self._stage:
-                reply = self._stage.beat() if isinstance(message, Beat) else self._stage.handle(message)
-                if reply:
-                    self._send(reply)
-        return True
-
-    def _start(self, welcome: Welcome) -> None:
-        try:
-            self._stage = self._build(welcome)
-        except InputError as error:
-            self._send(Fault(str(error)))
-            raise
-        self._send(Ready(_row_size(self._stage) if self._role == "enhancer" else 0))
-
-    def _build(self, welcome: Welcome) -> Stage:
-        # Each role imports only its own libraries, to start fast and stay small.
-        profile = msgspec.structs.replace(self._settings, profile=welcome.profile).parts()
-        if self._role == "detector":
-            from stream.pipeline.detecting import Detection
-
-            return Detection(profile, self._post)
-        if profile.fingerprint != welcome.fingerprint:
-            raise InputError("this worker's version or trained prior differs from the hub's")
-        if self._role == "enhancer":
-            from stream.pipeline.enhancing import Enhancer
-
-            return Enhancer(profile)
-        from stream.pipeline.recognizing import Recognizer
-
-        return Recognizer(profile.identity_prior, welcome.false_name_rate, welcome.adapt)
-
-    def _send(self, message: Message) -> None:
-        self._socket.send_multipart(wire.encode(message))
-
-    def _post(self, message: Message) -> None:
-        self._outbox.put(wire.encode(message))
-        self._bell.ring()
-
-
-def _row_size(enhancer: Stage) -> int:
-    """Describe a face of noise, which also spares the first real one the cost of a cold start."""
-    answer = enhancer.handle(Describe(0, np.random.default_rng(0).integers(0, 256, (CROP, CROP, 3), np.uint8), CROP))
-    assert isinstance(answer, Described)
-    return len(answer.row)
+    return Recognizer(profile.statistics, welcome.false_name_rate, welcome.adapt)
 
 
 def serve_remote(role: Role, settings: Settings, address: str, keys: Path | None) -> None:
     """Work for the hub at `address` for ever, through its restarts."""
     while True:
-        Worker(role, settings, address, keys).serve(HUB_SILENCE_SECONDS)
+        Worker(role, partial(build_stage, role, settings), address, keys).serve(HUB_SILENCE_SECONDS)
         time.sleep(1)
 
 
@@ -152,8 +62,9 @@ def _main(role: str, scratch: str, overrides: str) -> None:
     threading.Thread(target=_exit_with_parent, args=[Path(scratch)], daemon=True).start()
     settings = load_settings(**msgspec.json.decode(overrides))
     configure_logs(settings.monitoring)
+    kind: Role = msgspec.convert(role, Role)
     try:
-        Worker(msgspec.convert(role, Role), settings, private_address(Path(scratch))).serve(math.inf, os.getpid())
+        Worker(kind, partial(build_stage, kind, settings), private_address(Path(scratch))).serve(math.inf, os.getpid())
     except InputError:  # the hub reports it, and then stops us
         signal.pause()
     os._exit(0)  # nothing to flush, and tearing down the runtimes takes long

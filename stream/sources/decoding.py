@@ -14,8 +14,9 @@ from av.video.reformatter import VideoReformatter
 from recognizer.detection.search import resized
 from recognizer.errors import InputError
 from recognizer.faces import Image
-from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Health, Pixels
-from stream.threads import usable_cores
+from stream.core.health import Health
+from stream.core.threads import usable_cores
+from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Pixels
 
 LONGEST_STEP = 5.0  # seconds: a longer step between time stamps is a jump of the clock, not a slow frame
 LEAST_SIDE = 16  # px

@@ -14,10 +14,11 @@ from recognizer.datasets.archives import SUFFIXES as ARCHIVE_SUFFIXES
 from recognizer.datasets.archives import is_archive, walk
 from recognizer.errors import InputError
 from recognizer.photos import SUFFIXES, is_clutter
-from stream.addresses import ADDRESS, is_live, is_mistyped, without_login
-from stream.config import Camera, secret
+from stream.core.addresses import ADDRESS, is_live, is_mistyped, without_login
+from stream.core.health import Health
+from stream.core.settings import Camera, secret
 from stream.sources.folder import frame_files, printable, read_folder
-from stream.sources.frames import Feed, Frame, Health
+from stream.sources.frames import Feed, Frame
 from stream.sources.live import read_camera
 from stream.sources.video import open_video, read_video
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from recognizer.errors import InputError
 from recognizer.photos import SUFFIXES, is_clutter, read_photo
-from stream.sources.frames import SKIP_AGE, Decoded, Feed, Frame, Health
+from stream.core.health import Health
+from stream.sources.frames import SKIP_AGE, Decoded, Feed, Frame
 
 LONGEST_GAP = 5.0  # seconds that a gap in frame numbers may stand for
 

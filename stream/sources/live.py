@@ -13,8 +13,9 @@ import av
 from av.container import InputContainer
 
 from recognizer.errors import InputError
+from stream.core.health import Health
 from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
-from stream.sources.frames import Feed, Frame, Health
+from stream.sources.frames import Feed, Frame
 from stream.sources.tls import Relay
 
 OPEN_SECONDS = 6.0

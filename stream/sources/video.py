@@ -12,8 +12,9 @@ from av.container import InputContainer
 from av.format import Flags
 
 from recognizer.errors import InputError
+from stream.core.health import Health
 from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
-from stream.sources.frames import Feed, Frame, Health
+from stream.sources.frames import Feed, Frame
 
 UNSTATED_LENGTH = Flags.ts_discont | Flags.no_timestamps  # FFmpeg only guesses how long these formats are
 MISSING_SECONDS = 1.0  # a file that ends this long before it says it does was cut off

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from recognizer.errors import InputError
-from stream.config import Retention
+from stream.core.settings import Retention
 from stream.storage.addresses import Addresses
 from stream.storage.backlog import Backlog
 from stream.storage.cameras import Cameras

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stream.events import timestamp
+from stream.core.events import timestamp
 from stream.storage.database import Database
 
 LARGEST_ID = 2**63 - 1  # that SQLite can hold

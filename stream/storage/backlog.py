@@ -5,7 +5,7 @@ import sqlite3
 from collections import deque
 from dataclasses import replace
 
-from stream.events import Event
+from stream.core.events import Event
 from stream.storage.database import BUSY_SECONDS, Database
 from stream.storage.faces import SeenFace
 from stream.storage.people import People

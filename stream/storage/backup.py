@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import InputError
-from stream.config import Retention
+from stream.core.settings import Retention
 from stream.storage import Store
 from stream.storage.database import DRAFTS, FILE, lock_folder, move_into_place
 

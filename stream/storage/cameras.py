@@ -5,9 +5,9 @@ import logging
 
 import msgspec
 
+from recognizer.adaptation.records import CameraUpdate, Remembered, Summary
 from recognizer.faces import Array
-from recognizer.identity.records import Lesson, Remembered, Summary
-from stream.config import Polygon
+from stream.core.settings import Polygon
 from stream.storage.database import Database
 from stream.storage.faces import evidence_in
 from stream.storage.private import is_intact, pack, unpack
@@ -36,10 +36,10 @@ class Cameras:
             log.warning("what %s had learnt is damaged, so it learns afresh", camera)
         return unpack(content) if is_intact(content) else {}
 
-    def save(self, camera: str, fingerprint: str, lesson: Lesson) -> None:
-        content = pack(lesson.state | {"summary": msgspec.json.encode(lesson.summary)})
+    def save(self, camera: str, fingerprint: str, update: CameraUpdate) -> None:
+        content = pack(update.state | {"summary": msgspec.json.encode(update.summary)})
         self._db.put("learnt", camera=camera, fingerprint=fingerprint, content=content)
-        for key in lesson.dropped:
+        for key in update.dropped:
             self._db.execute("UPDATE sightings SET remembered = 0 WHERE id = ?", key)
 
     def summaries(self, fingerprint: str) -> dict[str, Summary]:

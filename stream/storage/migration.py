@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from recognizer.enrolment.portraits import Portrait
 from recognizer.errors import InputError
 from recognizer.faces import Array
-from recognizer.portraits import Portrait
-from stream.config import Retention
+from stream.core.settings import Retention
 from stream.storage.clock import DAY
 from stream.storage.database import DRAFTS, FILE, FORMAT, Database, InUse, OldFormat, lock_folder, move_into_place
 from stream.storage.faces import Faces, Features

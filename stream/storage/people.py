@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognizer.enrolment.portraits import Portrait
 from recognizer.errors import InputError
 from recognizer.faces import Array
-from recognizer.portraits import Portrait
 from stream.storage.database import Database
 from stream.storage.names import clean_name, name_checksum, name_key
 from stream.storage.private import is_intact, pack, padding, unpack

@@ -4,7 +4,7 @@ import logging
 
 import msgspec
 
-from stream.config import Retention
+from stream.core.settings import Retention
 from stream.storage import clock
 from stream.storage.clock import DAY
 from stream.storage.database import Database, taking_turns

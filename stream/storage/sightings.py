@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from recognizer.errors import InputError
-from stream.events import Event, seconds, timestamp
+from stream.core.events import Event, seconds, timestamp
 from stream.storage import clock
 from stream.storage.database import Database
 from stream.storage.faces import Faces, NoSuchSighting, SeenFace

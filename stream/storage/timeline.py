@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from stream.events import Event
+from stream.core.events import Event
 from stream.storage.database import Database
 from stream.storage.faces import NoSuchSighting
 from stream.storage.sightings import EVENT_COLUMNS, WITH_NAMES, as_event

@@ -8,17 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.enrolment.lookalikes import belonging
+from recognizer.enrolment.portraits import Portrait
+from recognizer.enrolment.same_face import SameFace
+from recognizer.enrolment.templates import templates
 from recognizer.errors import InputError
 from recognizer.faces import Array
-from recognizer.identity.templates import templates
 from recognizer.photos import files_below, files_by_person, is_photo
-from recognizer.portraits import Portrait
 from recognizer.profiles import Profile
 from stream.storage import Store
 from stream.storage.names import clean_name, name_key
+from stream.tasks.pool import BATCH, ProfilePool, Progress
 from stream.tasks.portraits import INSIST, Source, portraits
 from stream.tasks.refresh import refresh_templates
-from stream.tasks.threads import BATCH, ProfilePool, Progress
 
 UNSORTED = "train"  # the folder in which Frigate keeps every face that it saw, beside those of its people
 
@@ -91,6 +92,7 @@ class _Photo(NamedTuple):
 class Enroller:
     def __init__(self, store: Store, profile: Profile, result: Enrolment, insist: bool) -> None:
         self._store, self._profile, self._result, self._insist = store, profile, result, insist
+        self._rule = SameFace(profile)
 
     def enrol(self, offers: Sequence[Offer], progress: Progress | None = None) -> None:
         """Each person is added in one step, so an enrolment that was cut short can simply be repeated."""
@@ -148,7 +150,7 @@ class Enroller:
         name = photos[0].offer.name
         person = self._store.people.named(name)
         known = self._store.people.templates(self._profile.fingerprint, [person.id] if person else [])[1]
-        belongs = belonging(self._profile.same_face, np.array([photo.templates for photo in photos]), known)
+        belongs = belonging(self._rule, np.array([photo.templates for photo in photos]), known)
         if person:
             reason = f"shows someone other than the enrolled {person.name}; choose another name or, if it is them,"
         elif belongs.any():

@@ -6,22 +6,23 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from recognizer.adaptation.records import Shots
+from recognizer.decision.camera import CameraRecognizer
 from recognizer.describer import EMBEDDING
+from recognizer.enrolment.gallery import Gallery
+from recognizer.enrolment.portraits import cut_out
+from recognizer.enrolment.same_face import SameFace
 from recognizer.enrolment.subject import find_subject
+from recognizer.enrolment.templates import templates
 from recognizer.faces import Array, Image
-from recognizer.identity.camera import CameraRecognizer
-from recognizer.identity.gallery import Gallery
-from recognizer.identity.records import Shots
-from recognizer.identity.templates import templates
 from recognizer.models import NEURAL
-from recognizer.portraits import cut_out
 from recognizer.profiles import Profile
-from stream.config import Settings
-from stream.events import Event
+from stream.core.events import Event
+from stream.core.settings import Settings
 from stream.storage import Store
 from stream.storage.timeline import Entry, Filter
+from stream.tasks.pool import Progress
 from stream.tasks.refresh import refresh_signatures, refresh_templates
-from stream.tasks.threads import Progress
 
 PROBE_COPIES = 12  # filmed copies of a photo that is searched for: fewer than for enrolment, as someone is waiting
 PHOTOS_AT_ONCE = 512  # compared with a page of signatures in one product
@@ -54,12 +55,13 @@ def searching_profile(store: Store, settings: Settings, configured: Profile) -> 
 class Search:
     def __init__(self, store: Store, profile: Profile, progress: Progress | None = None) -> None:
         self._store, self._profile, self._progress = store, profile, progress
+        self._rule = SameFace(profile)
 
     def for_photo(self, image: Image, false_name_rate: float) -> SearchResult:
         refresh_templates(self._store, self._profile, self._progress)
         subject = find_subject(self._profile, image)
         probe = templates(self._profile, cut_out(subject.image, subject.face), PROBE_COPIES)[None]
-        gallery = Gallery(self._profile.identity_prior, *self._store.people.templates(self._profile.fingerprint))
+        gallery = Gallery(self._profile.statistics, *self._store.people.templates(self._profile.fingerprint))
         shots = Shots(probe[:, 0].repeat(2, 0), np.full(2, subject.face.width), np.ones(2))
         if person_id := CameraRecognizer(gallery, false_name_rate).judge(shots, {}).person:
             return self.for_person(person_id, probe)
@@ -85,7 +87,7 @@ class Search:
 
     def _alike(self, owners: Array, photos: Array) -> Iterator[tuple[int, Found]]:
         refresh_signatures(self._store, self._profile, self._progress)
-        rule = self._profile.same_face
+        rule = self._rule
         enrolled, gallery = self._store.people.templates(self._profile.fingerprint)
         for seqs, signatures in self._store.faces.signatures(rule.kind, rule.size):
             likeness, nearest = self._nearest(photos, signatures)
@@ -103,7 +105,7 @@ class Search:
         """For each visit, the likeness to the nearest photo, and that photo's index."""
         best, nearest = np.full(len(signatures), -1.0), np.zeros(len(signatures), int)
         for start in range(0, len(photos), PHOTOS_AT_ONCE):
-            likeness = self._profile.same_face.to_visits(photos[start : start + PHOTOS_AT_ONCE], signatures)
+            likeness = self._rule.to_visits(photos[start : start + PHOTOS_AT_ONCE], signatures)
             nearest = np.where(likeness.max(0) > best, start + likeness.argmax(0), nearest)
             best = np.maximum(best, likeness.max(0))
         return best, nearest

@@ -7,17 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from recognizer.enrolment.human import humanness
+from recognizer.enrolment.portraits import LEAST_WIDTH, Portrait, portrait_from_crop, portrait_from_photo
 from recognizer.enrolment.subject import find_subject
 from recognizer.errors import InputError
 from recognizer.faces import Image
 from recognizer.photos import naming, read_photo
-from recognizer.portraits import LEAST_WIDTH, Portrait, portrait_from_crop, portrait_from_photo
 from recognizer.profiles import Profile
-from stream.pipeline.inline import spotted
-from stream.pipeline.messages import Shot
+from stream.pipeline.inline import tracked
 from stream.sources.feeds import VIDEO_SUFFIXES
 from stream.sources.frames import Feed
-from stream.spotting.spotter import Spotter
+from stream.tracking.findings import Shot
+from stream.tracking.tracker import Tracker
 
 ENOUGH_PIXELS = 1400  # a side: a phone's photo is decoded at half size, which leaves any portrait's face ample
 CLIP_SHOTS = 4
@@ -47,7 +48,7 @@ def portraits(profile: Profile, source: Source, insist: bool) -> list[Portrait]:
 
 def _from_crop(profile: Profile, crop: Crop, insist: bool) -> Portrait:
     portrait = portrait_from_crop(*crop)
-    _require_human(insist or profile.humanness([crop.image], [1])[0] > 0)
+    _require_human(insist or humanness(profile, [crop.image], [1])[0] > 0)
     return portrait
 
 
@@ -58,7 +59,7 @@ def _require_human(is_human: bool) -> None:
 
 def _from_clip(profile: Profile, path: Path, insist: bool) -> list[Portrait]:
     feed, tracks = Feed(camera=path.stem, kind="file", location=str(path)), defaultdict(list)
-    for shot in spotted(feed, Spotter(profile.detector), threading.Event()):
+    for shot in tracked(feed, Tracker(profile.detector), threading.Event()):
         if isinstance(shot, Shot) and shot.box[2] >= LEAST_WIDTH:
             tracks[shot.track].append(shot)
         if len(tracks) > 1:

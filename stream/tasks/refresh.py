@@ -6,22 +6,32 @@ from typing import TypeVar
 
 import numpy as np
 
+from recognizer.adaptation.visits import Visit, summarise
+from recognizer.decision.stills import as_track
+from recognizer.enrolment.portraits import Portrait
+from recognizer.enrolment.same_face import SameFace
+from recognizer.enrolment.templates import templates
 from recognizer.errors import InputError
 from recognizer.faces import Array
-from recognizer.identity.stills import as_track
-from recognizer.identity.templates import templates
-from recognizer.identity.visits import Visit, summarise
 from recognizer.photos import read_photo
-from recognizer.portraits import Portrait
 from recognizer.profiles import Profile
 from stream.storage import Store
-from stream.tasks.threads import ProfilePool, Progress, batches
+from stream.tasks.pool import ProfilePool, Progress, batches
 
 Key = TypeVar("Key")
 Picture = TypeVar("Picture")
 Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
+
+
+def prepare(store: Store, profile: Profile, cameras: Collection[str], progress: Progress | None = None) -> None:
+    """Fetch the models, and bring up to date all that naming faces on these cameras needs."""
+    profile.fetch_models()
+    if not store.people.names():
+        log.warning("nobody is enrolled in %s, so no face will get a name", store.database.path.parent)
+    refresh_templates(store, profile, progress)
+    refresh_evidence(store, profile, store.faces.with_other_evidence(profile.fingerprint, cameras))
 
 
 def refresh_templates(
@@ -53,7 +63,7 @@ def refresh_evidence(store: Store, profile: Profile, sighting_ids: Sequence[str]
 
 
 def refresh_signatures(store: Store, profile: Profile, progress: Progress | None = None) -> None:
-    rule = profile.same_face
+    rule = SameFace(profile)
 
     def save(key: str, visit: Visit | None) -> None:
         store.faces.set_signature(key, rule.kind, rule.signature(visit.row, visit.width) if visit else np.empty(0))
@@ -63,7 +73,7 @@ def refresh_signatures(store: Store, profile: Profile, progress: Progress | None
 
 
 def _visit(profile: Profile, shot: tuple[bytes, int]) -> Visit:
-    return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.identity_prior)[0]
+    return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.statistics)[0]
 
 
 def _compute_again(

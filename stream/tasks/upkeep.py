@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from recognizer.profiles import Profile
-from stream.config import Settings
-from stream.periodic import every
+from stream.core.settings import Settings
+from stream.core.threads import every
 from stream.storage import Store
 from stream.storage.retention import give_back_room
 from stream.tasks.refresh import refresh_evidence, refresh_templates

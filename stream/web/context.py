@@ -9,8 +9,8 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request
 
 from stream.api import Farface
-from stream.config import Settings
-from stream.monitor import Monitor
+from stream.core.settings import Settings
+from stream.outputs.monitor import Monitor
 from stream.storage import Store
 from stream.web.access import Access
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from recognizer.alignment import align
-from recognizer.datasets.orl import orl_faces
+from recognizer.core.samples import orl_faces
 from recognizer.photos import read_photo
 
 ORL_EYES = np.array([[29, 51], [63, 51]])  # typical: the photos are roughly aligned as they are

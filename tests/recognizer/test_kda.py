@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.core.linalg import principal_axes
 from recognizer.kda import EDA, KDA
 from recognizer.kernels import squared_distances
-from recognizer.linalg import principal_axes
 
 seeds = st.integers(0, 10_000)
 

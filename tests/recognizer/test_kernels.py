@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from recognizer.core.linalg import unit, whitener
 from recognizer.kernels import KERNELS, KernelMap, Landmarks, kernels_for
-from recognizer.linalg import unit, whitener
 
 ROWS = unit(np.random.default_rng(0).random((12, 16)) * (np.random.default_rng(1).random((12, 16)) > 0.2))
 

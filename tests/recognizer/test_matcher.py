@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.core.linalg import unit
 from recognizer.describer import Channel
-from recognizer.linalg import unit
 from recognizer.matcher import Matcher
 
 CHANNELS = [Channel("a", slice(0, 64), 0.6), Channel("b", slice(64, 128), 0.4)]

@@ -4,15 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
+from recognizer.core.samples import orl_faces
 from recognizer.datasets.archives import walk
-from recognizer.datasets.orl import orl_faces
 from recognizer.detection.search import resized
+from recognizer.detection.stills import find_faces
 from recognizer.detection.yunet import YuNet
+from recognizer.enrolment.portraits import portrait_from_photo
 from recognizer.enrolment.subject import find_subject
 from recognizer.errors import InputError
 from recognizer.models import ModelStore
-from recognizer.photos import find_faces, read_photo
-from recognizer.portraits import portrait_from_photo
+from recognizer.photos import read_photo
 from recognizer.profiles import Profile
 
 LONDON_WIDTH = 145  # px of a typical face there

@@ -7,7 +7,7 @@ from scipy.signal import correlate2d
 
 from recognizer import regional
 from recognizer.alignment import align
-from recognizer.datasets.orl import orl_faces
+from recognizer.core.samples import orl_faces
 from recognizer.regional import chi_square, regional_lpq, regional_sift
 
 views = pytest.mark.parametrize("describe", [regional_lpq, regional_sift])

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from stream.api import Farface
-from stream.demo import make_material
+from stream.tasks.demo import make_material
 
 
 class Command:

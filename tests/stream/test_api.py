@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
-from recognizer.datasets.orl import orl_faces
+from recognizer.core.samples import orl_faces
 from stream.api import Farface, InputError
-from stream.demo import write_clip
+from stream.tasks.demo import write_clip
 
 ORL = orl_faces()
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Header, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from stream.events import Event
+from stream.core.events import Event
 from stream.web.context import Shared, Stored
 from stream.web.fields import LARGEST_NUMBER
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from stream import api
 from stream.api import Farface
-from stream.events import timestamp
+from stream.core.events import timestamp
 from stream.storage.names import clean_name
 from stream.storage.people import NoSuchPerson
 from stream.tasks.enrol import Offer

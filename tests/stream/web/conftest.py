@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from recognizer.alignment import align
-from recognizer.portraits import as_jpeg
-from stream.config import load_settings
-from stream.events import Event, timestamp
-from stream.monitor import Monitor
+from recognizer.photos import as_jpeg
+from stream.core.events import Event, timestamp
+from stream.core.settings import load_settings
+from stream.outputs.monitor import Monitor
 from stream.storage import Store
 from stream.storage.faces import Features, SeenFace
 from stream.web.server import console
@@ -95,8 +95,9 @@ def photos(material):
 @pytest.fixture(scope="session")
 def shot(photos):
     """An aligned face, as a sighting keeps it."""
+    from recognizer.detection.stills import find_faces
     from recognizer.detection.viola_jones import ViolaJones
-    from recognizer.photos import find_faces, read_photo
+    from recognizer.photos import read_photo
 
     image = read_photo(photos[3][0])
     return as_jpeg(align(image, find_faces(ViolaJones(), image)[0].landmarks))

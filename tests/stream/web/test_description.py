@@ -4,9 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stream.monitor import View
-from stream.pipeline.messages import Picture
-from stream.sources.frames import Health
+from stream.core.health import Health
+from stream.outputs.monitor import View
+from stream.tracking.findings import Picture
 
 MANUAL = Path(__file__).parents[3] / "docs/http-api.md"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from recognizer.photos import read_photo
-from recognizer.portraits import as_jpeg
+from recognizer.photos import as_jpeg, read_photo
 from stream.api import Farface
 from stream.storage.people import People
 

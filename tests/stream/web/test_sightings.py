@@ -6,7 +6,7 @@ import random
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from stream.events import Event, seconds, timestamp
+from stream.core.events import Event, seconds, timestamp
 from stream.storage import timeline
 from stream.web.routes import events
 

@@ -1,0 +1,1 @@
+"""What a camera learns from its visits."""

@@ -1,0 +1,128 @@
+"""The one seam to the inference runtimes: OpenVINO on the CPU, ONNX Runtime on an NVIDIA GPU.
+
+Both report usage to their makers unless stopped before they are imported, so nothing else imports them.
+"""
+
+import os
+import platform
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer.errors import InputError
+from recognizer.faces import Array, Image
+
+Network = Callable[[Image], Sequence[Array]]
+"""Maps an 8-bit image (height, width, 3) to the model's outputs, which the next call may overwrite."""
+Size = tuple[int, int]  # px high and wide
+
+ANY_SIZE = (-1, -1)
+SHAPE_CACHE = 3000  # compiled layers kept for reuse; each input size of YuNet needs about 50
+WARM_UP_SIZE = (192, 192)
+
+_loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
+
+
+def load_network(path: Path, size: Size, device: str = "cpu", reach: float | None = None) -> Network:
+    """Load an ONNX model to run on one thread, for images of one size or of ANY_SIZE.
+
+    If the model's activations stay within `reach` of zero, an x86 processor does most of the work in 8 bits.
+    """
+    with _loading:
+        return _openvino(path, size, reach) if device == "cpu" else _onnxruntime(path, size, "CUDAExecutionProvider")
+
+
+@cache
+def _openvino_core() -> tuple[Any, Any]:
+    # None in sys.modules makes an import fail. The converter, which we never use, is what loads the telemetry.
+    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(blocked))  # type: ignore[arg-type]
+    try:
+        import openvino
+    finally:
+        for name in blocked:
+            del sys.modules[name]
+    return openvino, openvino.Core()
+
+
+def _openvino(path: Path, size: Size, reach: float | None) -> Network:
+    openvino, core = _openvino_core()
+    published = core.read_model(path)
+    model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
+    model.reshape([1, 3, *size])
+    x86 = platform.machine() == "x86_64"
+    if reach and x86:
+        _quantise_pointwise(model, reach)
+    steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
+    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+    steps.input().model().set_layout(openvino.Layout("NCHW"))
+    capped = "ONEDNN_MAX_CPU_ISA" in os.environ  # the runtime still reports what the cap forbids, and then fails
+    native_bf16 = x86 and not capped and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    options = {
+        "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
+        "INFERENCE_NUM_THREADS": 1,
+        "ENABLE_CPU_PINNING": False,
+        "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
+    }
+    request = core.compile_model(steps.build(), "CPU", options).create_infer_request()
+
+    def network(image: Image) -> Sequence[Array]:
+        pixels = openvino.Tensor(np.ascontiguousarray(image)[None], shared_memory=True)
+        return list(request.infer(pixels, share_outputs=True).values())
+
+    network(np.zeros((*(WARM_UP_SIZE if size == ANY_SIZE else size), 3), np.uint8))
+    return network
+
+
+def _quantise_pointwise(model: Any, reach: float) -> None:
+    """Mark the inputs and weights of the 1 x 1 convolutions as 8-bit. They are most of a MobileNet's work."""
+    from openvino import opset13 as ops
+    from openvino import passes
+
+    folding = passes.Manager()
+    folding.register_pass(passes.ConstantFolding())  # or the runtime trips over the published block-wise weights
+    folding.run_passes(model)
+    signed_byte = np.float32(-reach), np.float32(reach * 127 / 128)
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "Convolution" and list(node.get_input_shape(1))[2:] == [1, 1]:
+            values, weights = node.input_values()
+            most = ops.reduce_max(ops.abs(weights), [1, 2, 3], keep_dims=True)
+            by_filter = ops.negative(most), most
+            node.set_argument(0, ops.fake_quantize(values, *signed_byte, *signed_byte, 256).output(0))
+            node.set_argument(1, ops.fake_quantize(weights, *by_filter, *by_filter, 255).output(0))
+
+
+def _onnxruntime(path: Path, size: Size, provider: str) -> Network:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError as error:
+        raise InputError('device = "cuda" needs the gpu extra: pip install ".[gpu]"') from error
+    if provider not in onnxruntime.get_available_providers():
+        raise InputError(f"this ONNX Runtime has no {provider}: install the gpu extra on a machine with CUDA")
+    onnxruntime.set_default_logger_severity(3)  # or it lists every unused weight
+    model = onnx.load(path)
+    del model.graph.input[1:]
+    del model.graph.value_info[:]
+    single = {tensor.name for tensor in model.graph.initializer if list(tensor.dims) == [1]}
+    for node in model.graph.node:  # ONNX Runtime refuses a block size where one scale serves the whole tensor
+        if node.op_type == "DequantizeLinear" and node.input[1] in single:
+            del node.attribute[:]
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    if size == ANY_SIZE:
+        height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
+        height.dim_param, width.dim_param = "height", "width"
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=[provider])
+    if provider not in session.get_providers():
+        raise InputError(f"{provider} did not start: check the NVIDIA driver, CUDA and cuDNN")
+    name = model.graph.input[0].name
+    return lambda image: list(
+        session.run(None, {name: np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)})
+    )

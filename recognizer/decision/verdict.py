@@ -1,0 +1,13 @@
+"""The answer about one track."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Verdict:
+    person: int | None
+    score: float  # the probability that the likeliest name is right, whether it was given or not
+    best_shot: int
+    reason: str | None = None  # why there is no name
+    likely: int | None = None  # whom the face resembles, named or not
+    strength: float = 0  # the name's z-score, to rank two tracks that claim it

@@ -1,1 +1,0 @@
-"""From a track's features to a name or "unknown", and what a camera learns on the way."""

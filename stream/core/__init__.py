@@ -1,0 +1,1 @@
+"""Settings, events, health, logs and threads, which every other folder may use."""

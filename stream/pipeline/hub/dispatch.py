@@ -1,0 +1,188 @@
+"""Moving each camera's work from detector to enhancer to recognizer, and moving it again when a worker is lost."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+
+from recognizer.decision.verdict import Verdict
+from stream.outputs.annotated import AnnotatedVideo
+from stream.outputs.monitor import Monitor
+from stream.pipeline.hub.camera_queue import CameraQueue, Pending
+from stream.pipeline.hub.registry import Peer, WorkerRegistry
+from stream.pipeline.hub.run_store import RunStore
+from stream.pipeline.hub.writer import Record, Writer, write
+from stream.pipeline.transport.messages import Credit, Decided, Describe, Described, Finding, Release
+from stream.tracking.findings import Message, Picture, Shot, TrackEnd, TrackPause
+
+ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
+FILES_AT_ONCE = 2  # for each detector; more would only take memory
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        queues: list[CameraQueue],
+        run_store: RunStore,
+        writer: Writer,
+        monitor: Monitor,
+        send: Callable[[bytes, Message], None],
+        videos: dict[str, AnnotatedVideo],
+    ) -> None:
+        self.queues = {queue.name: queue for queue in queues}
+        self.registry, self.writer = WorkerRegistry(), writer
+        self._storing: dict[CameraQueue, tuple[Future[bool], Verdict, Record]] = {}
+        self._run_store, self._monitor, self._send, self._videos = run_store, monitor, send, videos
+        self._undescribed: deque[tuple[CameraQueue, Pending]] = deque()
+        self._job_numbers = itertools.count()
+
+    def start_feeds(self) -> None:
+        """Give each waiting feed to the least busy detector."""
+        playing = {queue for peer in self.registry.ready("detector") for queue in peer.queues}
+        for queue in self.queues.values():
+            if queue.ended or queue in playing or not (peer := self.registry.detector_for(queue)):
+                continue
+            if queue.feed.lossy or sum(not other.feed.lossy for other in peer.queues) < FILES_AT_ONCE:
+                peer.queues.add(queue)
+                self._send(
+                    peer.address,
+                    queue.order(self._run_store.areas(queue.name, queue.camera), queue.name in self._videos),
+                )
+
+    def balance(self) -> None:
+        """Free a camera of the busiest detector, so that one that joins late gets its share."""
+        detectors = sorted(self.registry.ready("detector"), key=lambda peer: len(peer.queues))
+        if not detectors or len(detectors[-1].queues) - len(detectors[0].queues) < 2:
+            return
+        if queue := next((queue for queue in detectors[-1].queues if queue.can_move), None):
+            detectors[-1].queues.discard(queue)
+            self._send(detectors[-1].address, Release(queue.name))
+            queue.lose_detector()
+
+    def found(self, peer: Peer, queue: CameraQueue, finding: Finding) -> None:
+        pending = queue.accept(finding)
+        if queue.ended:
+            peer.queues.discard(queue)
+        if not pending.is_ready:
+            self._undescribed.append((queue, pending))
+            self._feed_enhancers()
+        self._advance(queue)
+
+    def described(self, peer: Peer, answer: Described) -> None:
+        queue, pending = peer.jobs.pop(answer.job)
+        assert pending is not None
+        pending.row = answer.row
+        self._feed_enhancers()
+        self._advance(queue)
+
+    def drop(self, queue: CameraQueue) -> None:
+        """Pass over a detector's finding, which still counts against its credit."""
+        queue.received += 1
+        self._advance(queue)
+
+    def undescribable(self, peer: Peer, job: int) -> None:
+        queue, pending = peer.jobs.pop(job)
+        assert pending is not None
+        queue.pending.remove(pending)
+        self._feed_enhancers()
+        self._advance(queue)
+
+    def decided(self, peer: Peer, answer: Decided) -> None:
+        queue, _ = peer.jobs.pop(answer.job)
+        assert queue.asking is not None
+        if record := queue.tracks.record(queue.asking, answer):
+            self._storing[queue] = self.writer.submit(partial(write, record=record)), answer.verdict, record
+        elif answer.verdict.person is not None and self._run_store.is_stale():
+            self.reload()
+        else:
+            self._settle(queue, answer.verdict, None)
+
+    def collect(self) -> None:
+        """Go on with the cameras whose sightings the writer has dealt with."""
+        for queue in [queue for queue, (written, *_) in self._storing.items() if written.done()]:
+            written, verdict, record = self._storing.pop(queue)
+            if written.result():
+                self._settle(queue, verdict, record)
+            else:
+                self.reload()
+
+    def _settle(self, queue: CameraQueue, verdict: Verdict, stored: Record | None) -> None:
+        assert queue.asking is not None
+        for event in queue.tracks.settle(queue.asking, verdict, stored):
+            self._monitor.publish(event)
+            if video := self._videos.get(queue.name):
+                video.learn(event)
+        queue.asking = None
+        self._advance(queue)
+
+    def reload(self) -> None:
+        """Take up what has changed in the store. Answers on their way are dropped, and asked for again."""
+        self._run_store.reload()
+        for peer in self.registry.ready("recognizer"):
+            peer.has_gallery = False  # `resume` sends the new one, so a forgotten person leaves the worker's memory
+            peer.queues.clear()
+            peer.jobs.clear()
+        for peer in self.registry.ready("detector"):
+            for queue in peer.queues:
+                self._send(peer.address, self._run_store.areas(queue.name, queue.camera))
+        self.resume()
+
+    def lose(self, peer: Peer) -> None:
+        del self.registry.peers[peer.address]
+        if peer.role == "detector":
+            for queue in peer.queues:
+                queue.lose_detector()
+        self._undescribed.extendleft((queue, pending) for queue, pending in reversed(peer.jobs.values()) if pending)
+        self.resume()
+
+    def resume(self) -> None:
+        """Hand out whatever no worker holds."""
+        self._feed_enhancers()
+        recognizers = self.registry.ready("recognizer")
+        for peer in recognizers:
+            if not peer.has_gallery:
+                peer.has_gallery = True
+                self._send(peer.address, self._run_store.enrolled())
+        asked = {queue for peer in recognizers for queue, _ in peer.jobs.values()}
+        for queue in self.queues.values():
+            if queue.asking is not None and queue not in asked and queue not in self._storing:
+                self._ask(queue, queue.asking)
+            self._advance(queue)
+
+    def _feed_enhancers(self) -> None:
+        while self._undescribed and (peer := self.registry.with_fewest_jobs("enhancer")):
+            if len(peer.jobs) >= ENHANCER_JOBS:
+                return
+            queue, pending = self._undescribed.popleft()
+            assert isinstance(pending.finding, Shot)
+            job = next(self._job_numbers)
+            peer.jobs[job] = queue, pending
+            self._send(peer.address, Describe.of(job, pending.finding))
+
+    def _advance(self, queue: CameraQueue) -> None:
+        while queue.asking is None and queue.pending and queue.pending[0].is_ready:
+            pending = queue.pending.popleft()
+            match pending.finding:
+                case Picture() as picture if queue.name in self._videos:
+                    self._videos[queue.name].add(picture)
+                case Shot() | TrackPause() | TrackEnd() as finding if queue.tracks.note(finding, pending.row):
+                    self._ask(queue, finding.track)
+        if queue.is_done:
+            if peer := self.registry.holder("recognizer", queue):
+                peer.queues.discard(queue)
+                self._send(peer.address, Release(queue.name))
+        elif (until := queue.credit()) and (peer := self.registry.holder("detector", queue)):
+            self._send(peer.address, Credit(queue.name, until))
+
+    def _ask(self, queue: CameraQueue, track: int) -> None:
+        queue.asking = track
+        peer = self.registry.holder("recognizer", queue) or self.registry.with_fewest_queues("recognizer")
+        if peer is None:
+            return
+        if queue not in peer.queues:
+            peer.queues.add(queue)
+            self._send(peer.address, self._run_store.load_camera(queue.name))
+        job = next(self._job_numbers)
+        peer.jobs[job] = queue, None
+        self._send(peer.address, queue.tracks.question(job, track))

@@ -1,0 +1,39 @@
+"""A run's view of the store: who is enrolled, and what cameras have learnt."""
+
+from recognizer.enrolment.same_face import SameFace
+from recognizer.profiles import Profile
+from stream.core.settings import Camera
+from stream.pipeline.transport.messages import Enrolled, LoadCamera, SetAreas
+from stream.storage import Store
+
+
+class RunStore:
+    def __init__(self, store: Store, profile: Profile) -> None:
+        self.store, self.fingerprint, self.same_face = store, profile.fingerprint, SameFace(profile)
+        self.opening_seq = store.sightings.last_seq
+        self.reload()
+
+    def is_stale(self) -> bool:
+        """Whether someone has enrolled, forgotten, reviewed or reset since the last reload."""
+        return self.store.database.revision != self.revision
+
+    def reload(self) -> None:
+        self.revision = self.store.database.revision  # read first: a change that slips in makes us stale again
+        self._names = self.store.people.names()
+
+    def name(self, person_id: int | None) -> str | None:
+        return None if person_id is None else self._names.get(person_id)
+
+    def may_know(self, person_id: int) -> bool:
+        """Someone unheard of may have been enrolled just now, in which case the track is asked about again."""
+        return person_id in self._names or self.is_stale()
+
+    def enrolled(self) -> Enrolled:
+        return Enrolled(*self.store.people.templates(self.fingerprint), self.store.cameras.denials(self.fingerprint))
+
+    def load_camera(self, camera: str) -> LoadCamera:
+        cameras = self.store.cameras
+        return LoadCamera(camera, cameras.memory(camera, self.fingerprint), cameras.state(camera, self.fingerprint))
+
+    def areas(self, name: str, camera: Camera) -> SetAreas:
+        return SetAreas(name, *(self.store.cameras.areas(name) or (camera.zones, camera.masks)))

@@ -1,0 +1,75 @@
+"""Storing sightings. The hub leaves it to a thread, so that its loop never waits for the disk or for a lock."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from recognizer.adaptation.records import CameraUpdate
+from stream.core.events import Event
+from stream.storage import Store
+from stream.storage.faces import SeenFace
+
+LIVE_PATIENCE = 0.25  # seconds that a camera's sighting waits for another writer, before it waits in memory
+
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Record:
+    event: Event
+    person_id: int | None
+    face: SeenFace
+    update: CameraUpdate | None
+    revision: int  # of the store, on which it was decided
+
+
+def write(store: Store, record: Record) -> bool:
+    """Store a sighting with what it taught, unless it was decided on data that has changed since."""
+    store.backlog.store()
+    if store.database.revision != record.revision:
+        return False
+    if not store.backlog:  # or else it takes its place behind those that wait
+        try:
+            return _write_now(store, record)
+        except sqlite3.OperationalError as error:
+            cause = store.database.cause(error)
+            log.error("sightings cannot be stored (%s); they wait in memory, and events go on", cause)
+    store.backlog.hold(record.event, record.person_id, record.face)
+    return True
+
+
+def _write_now(store: Store, record: Record) -> bool:
+    with store.database.transaction():
+        if store.database.revision != record.revision:
+            return False
+        store.sightings.add(record.event, record.person_id, record.face)
+        if record.update:
+            store.cameras.save(record.event.camera, record.face.features.fingerprint, record.update)
+    return True
+
+
+class Writer:
+    def __init__(self, store: Store, on_done: Callable[[], None]) -> None:
+        """It takes over `store`, and calls `on_done` from its own thread."""
+        self._store, self._on_done = store, on_done
+        self._thread = ThreadPoolExecutor(1, "writer")
+        self._retry: Future[None] | None = None
+
+    def submit(self, work: Callable[[Store], Result]) -> Future[Result]:
+        future = self._thread.submit(work, self._store)
+        future.add_done_callback(lambda _: self._on_done())
+        return future
+
+    def retry(self) -> None:
+        """Try again to store the sightings that wait in memory."""
+        if self._store.backlog and (self._retry is None or self._retry.done()):
+            self._retry = self.submit(lambda store: store.backlog.store())
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._store.close()

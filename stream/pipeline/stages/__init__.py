@@ -1,0 +1,1 @@
+"""The detector, the enhancer and the recognizer, as plain classes without sockets."""

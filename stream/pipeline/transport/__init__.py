@@ -1,0 +1,1 @@
+"""ZeroMQ links, the messages on them, their validation, and the loop of a worker."""

@@ -1,1 +1,0 @@
-"""The detector stage: from frames to tracks and their best shots."""

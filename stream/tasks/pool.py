@@ -1,0 +1,52 @@
+"""Working through photos on all cores."""
+
+import dataclasses
+import itertools
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from recognizer.errors import InputError
+from recognizer.profiles import Profile
+from stream.core.threads import usable_cores
+
+MOST_THREADS = 8  # each loads the models
+BATCH = 32  # photos in flight, in one transaction, and between two steps of a progress bar
+
+Progress = Callable[[int, int], None]
+"""Called with the work done and the work in all."""
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class ProfilePool:
+    """Threads that each have their own copy of a profile's models."""
+
+    def __init__(self, profile: Profile) -> None:
+        profiles = itertools.chain([profile], map(dataclasses.replace, itertools.repeat(profile)))
+        self._local = threading.local()
+        self._pool = ThreadPoolExecutor(
+            min(usable_cores(), MOST_THREADS), initializer=lambda: setattr(self._local, "profile", next(profiles))
+        )
+
+    def map(self, work: Callable[[Profile, Item], Result], items: Iterable[Item]) -> list[Result | InputError]:
+        def apply(item: Item) -> Result | InputError:
+            try:
+                return work(self._local.profile, item)
+            except InputError as error:
+                return error
+
+        return list(self._pool.map(apply, items))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, BATCH)):
+        yield batch

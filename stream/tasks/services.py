@@ -1,0 +1,35 @@
+"""The background services of a run. Each is imported and started only if the settings ask for it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from stream.core.settings import Settings
+from stream.outputs.delivery import Output, delivering
+from stream.outputs.monitor import Monitor
+from stream.tasks.upkeep import tidying
+
+
+@contextmanager
+def start_services(settings: Settings, monitor: Monitor) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.enter_context(tidying(settings))
+        stack.enter_context(delivering(_outputs(settings, monitor), settings.data, monitor))
+        if address := os.environ.get("NOTIFY_SOCKET"):
+            from stream.outputs.systemd import notifying
+
+            stack.enter_context(notifying(address, monitor))
+        yield
+
+
+def _outputs(settings: Settings, monitor: Monitor) -> list[Output]:
+    outputs: list[Output] = []
+    if settings.mqtt:
+        from stream.outputs.mqtt import MqttOutput
+
+        outputs.append(MqttOutput(settings.mqtt, monitor, settings.cameras))
+    if settings.webhooks:
+        from stream.outputs.webhook import WebhookOutput
+
+        outputs += [WebhookOutput(webhook, number) for number, webhook in enumerate(settings.webhooks, 1)]
+    return outputs

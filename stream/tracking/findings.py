@@ -1,0 +1,46 @@
+"""What tracking finds in a video. These are also messages from a detector to the hub."""
+
+import msgspec
+import numpy as np
+
+Box = tuple[int, int, int, int]
+
+
+class Message(msgspec.Struct, tag=True, array_like=True):
+    pass
+
+
+class Shot(Message):
+    track: int
+    start: float  # Unix time of the track's first frame
+    moment: float
+    frame: int
+    box: Box
+    quality: float
+    crop: np.ndarray
+    offset: float | None = None
+    file: str | None = None
+    mirrored: bool = False  # whether it is to be described as seen in a mirror
+    held: bool = False  # until the track's pause or end, which follows
+
+
+class TrackPause(Message):
+    """The face is out of sight and has probably gone, so all its shots have been sent."""
+
+    track: int
+    end: float
+
+
+class TrackEnd(Message):
+    track: int
+    end: float
+
+
+class Picture(Message):
+    time: float
+    jpeg: bytes
+    scale: float  # of the JPEG to the frame
+    boxes: dict[int, Box]  # by track, in the frame's pixels
+
+
+TrackMessage = Shot | TrackPause | TrackEnd

@@ -1,0 +1,232 @@
+"""The decision rule and what a camera learns, on London faces filmed by the simulator."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recognizer.adaptation import drift, memory
+from recognizer.adaptation.records import Remembered, Shots
+from recognizer.adaptation.visits import SMALL_WIDTH, summarise
+from recognizer.alignment import TEMPLATE, align
+from recognizer.decision import calibration
+from recognizer.decision.camera import CameraRecognizer
+from recognizer.detection.quality import detail_width
+from recognizer.detection.stills import find_faces
+from recognizer.enhancement.degradation import degrade
+from recognizer.enhancement.simulation import as_filmed
+from recognizer.enrolment.gallery import Gallery
+from recognizer.enrolment.portraits import portrait_from_photo
+from recognizer.enrolment.subject import find_subject
+from recognizer.enrolment.templates import templates
+from recognizer.models import ModelStore
+from recognizer.photos import read_photo
+from recognizer.profiles import Profile
+
+ENROLLED, PEOPLE = 12, 24
+RATE = 0.01
+LOOK_ALIKE, RESEMBLED = 18, 9  # one of the closest pairs in the set
+LONDON_WIDTH = 145  # px
+
+
+class Studio:
+    """People 1 to 12 are enrolled from their neutral photo. Everyone visits with their smiling one."""
+
+    def __init__(self, profile, folders):
+        self.profile, self.random = profile, np.random.default_rng(0)
+        self.neutral, self.smiling = (
+            {n: self._crop(folder / f"{look}_front.jpg") for n, folder in enumerate(folders, 1)}
+            for look in ("neutral", "smiling")
+        )
+        portraits = [
+            portrait_from_photo(*find_subject(profile, read_photo(f / "neutral_front.jpg"))[:2])
+            for f in folders[:ENROLLED]
+        ]
+        self.templates = np.array([templates(profile, portrait, 8) for portrait in portraits])
+        self.far = {person: [self.filmed(person) for _ in range(2)] for person in self.smiling}
+
+    def _crop(self, path):
+        image = read_photo(path)
+        return align(image, find_faces(self.profile.detector, image)[0].landmarks)
+
+    def shots(self, crops, width=LONDON_WIDTH):
+        rows = self.profile.describe(crops, [width] * len(crops))
+        return Shots(rows, np.array([detail_width(crop, width) for crop in crops]), np.ones(len(crops)), colour=0.3)
+
+    def near(self, person, look="smiling"):
+        return self.shots([getattr(self, look)[person]] * 2)
+
+    def filmed(self, person):
+        return self.shots([as_filmed(self.smiling[person], TEMPLATE, 24, self.random) for _ in range(5)], 24)
+
+    def camera(self, adapt=True, people=ENROLLED, **stored):
+        gallery = Gallery(self.profile.statistics, np.arange(1, people + 1), self.templates[:people])
+        return CameraRecognizer(gallery, RATE, adapt, **stored)
+
+    def evidence(self, shots):
+        return summarise(shots, self.profile.statistics)[0].to_arrays()
+
+    def walk_past(self, camera, rounds=(0,), people=range(1, PEOPLE + 1)):
+        """Yield each visit's key and person, then what `conclude` returns."""
+        for number, round_ in enumerate(rounds):
+            for person in people:
+                key = f"{number}-{person}"
+                yield key, person, *camera.conclude(key, self.far[person][round_], None, {}, [])
+
+
+@pytest.fixture(scope="module")
+def studio(shared, models):
+    return Studio(Profile("neural", ModelStore(models)), sorted((shared / "data/london").iterdir())[:PEOPLE])
+
+
+@pytest.mark.parametrize("people", [1, ENROLLED])
+def test_enrolled_people_are_named_from_one_photo_and_strangers_are_not(studio, people):
+    camera = studio.camera(people=people)
+    names = {person: camera.judge(studio.near(person), {}).person for person in studio.far if person != LOOK_ALIKE}
+    assert names == {person: person if person <= people else None for person in names}
+
+
+def test_small_faces_are_named_and_never_wrongly_however_often_they_pass(studio):
+    visits = [(person, verdict.person) for _, person, verdict, *_ in studio.walk_past(studio.camera(), [0, 1] * 4)]
+    assert all(name in (None, person) for person, name in visits)
+    assert np.mean([name == person for person, name in visits if person <= ENROLLED]) > 0.6
+
+
+def test_a_face_too_small_to_tell_is_unusable(studio):
+    assert studio.camera().judge(studio.shots([studio.smiling[1]], width=9), {}).reason == "unusable"
+
+
+def test_a_large_blurred_face_counts_as_small_and_gets_no_wrong_name(studio):
+    for person, crop in studio.smiling.items():
+        shots = studio.shots([degrade(crop, 12, sigma=3)])
+        assert shots.widths[0] < SMALL_WIDTH
+        assert studio.camera().judge(shots, {}).person in (None, person) or person == LOOK_ALIKE
+
+
+def test_a_name_goes_to_one_face_in_view_unless_the_other_is_a_mere_reflection(studio):
+    camera, shots = studio.camera(), studio.near(3)
+    strength = camera.judge(shots, {}).strength
+    assert camera.judge(shots, {3: strength}).reason == "ambiguous"
+    assert camera.judge(shots, {3: strength - 3}).person == 3
+
+
+def test_one_face_enrolled_under_two_names_gets_neither(studio):
+    gallery = Gallery(studio.profile.statistics, np.arange(1, 5), studio.templates[[0, 1, 2, 2]])
+    verdict = CameraRecognizer(gallery, RATE).judge(studio.near(3), {})
+    assert (verdict.person, verdict.reason) == (None, "ambiguous")
+
+
+def test_someone_who_crosses_a_track_is_left_out_of_it(studio):
+    shots = studio.shots([studio.smiling[20], studio.smiling[2], studio.smiling[2], studio.smiling[2]])
+    verdict = studio.camera().judge(shots, {})
+    assert verdict.person == 2
+    assert verdict.best_shot > 0
+
+
+@pytest.fixture
+def fooled(studio, monkeypatch):
+    """The look-alike only just fails on a new camera, so ask for less certainty."""
+    monkeypatch.setattr("recognizer.decision.camera.LEAST_CHANCE", 0.8)
+    assert studio.camera().judge(studio.near(LOOK_ALIKE), {}).person == RESEMBLED
+
+
+def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio, fooled):
+    rejection = Remembered("a", studio.evidence(studio.near(LOOK_ALIKE, "neutral")), not_person=RESEMBLED)
+    for adapt in (True, False):
+        camera = studio.camera(adapt, memory=[rejection])
+        assert camera.judge(studio.near(LOOK_ALIKE), {}).reason == "rejected"
+        assert camera.judge(studio.near(RESEMBLED), {}).person == RESEMBLED
+
+
+def test_a_correction_names_the_next_visit_and_nobody_else(studio):
+    camera = studio.camera(memory=[Remembered("a", studio.evidence(studio.near(20, "neutral")), person=4)])
+    names = {person: camera.judge(studio.near(person), {}).person for person in range(ENROLLED + 1, PEOPLE + 1)}
+    assert {person: name for person, name in names.items() if name and person != LOOK_ALIKE} == {20: 4}
+
+
+def test_strangers_alone_never_become_anyone(studio):
+    strangers = [person for person in studio.far if person > ENROLLED and person != LOOK_ALIKE]
+    assert {verdict.person for _, _, verdict, *_ in studio.walk_past(studio.camera(), [0, 1] * 5, strangers)} == {None}
+
+
+def test_a_restart_changes_no_verdict(studio):
+    camera, remembered = studio.camera(), []
+    for key, _, _, evidence, update in studio.walk_past(camera):
+        remembered.append(Remembered(key, evidence))
+        state = update.state
+    assert update.summary.updates > 0
+    assert update.summary.weights[-1][1:] != (0.5, 0.5)
+    restarted = studio.camera(memory=remembered, state=state)
+    assert [each[2] for each in studio.walk_past(restarted, [1])] == [each[2] for each in studio.walk_past(camera, [1])]
+
+
+def test_without_adaptation_nothing_is_learnt_or_used(studio):
+    camera = studio.camera(
+        adapt=False, memory=[Remembered(str(p), studio.evidence(studio.far[p][1])) for p in studio.far]
+    )
+    visits = list(studio.walk_past(camera))
+    assert {update for *_, update in visits} == {None}
+    assert [each[2] for each in visits] == [studio.camera().judge(studio.far[p][0], {}) for p in studio.far]
+
+
+def test_memory_is_bounded_and_a_regular_cannot_crowd_out_the_rest(studio, monkeypatch):
+    monkeypatch.setattr(memory, "CAPACITY", 48)
+    camera, kept = studio.camera(), set()
+    for key, person in [*((f"once-{p}", p) for p in studio.far), *((f"regular-{n}", 1) for n in range(100))]:
+        update = camera.conclude(key, studio.far[person][0], None, {}, [])[2]
+        kept = (kept | {key}) - set(update.dropped)
+        assert len(kept) <= 48
+    assert {f"once-{person}" for person in range(2, PEOPLE + 1)} <= kept
+
+
+def test_infrared_visits_are_a_domain_of_their_own(studio):
+    camera = studio.camera()
+    *_, (*_, update) = studio.walk_past(camera)
+    without_memory, day = studio.camera(state=update.state), studio.far[1][1]
+    night = Shots(day.rows, day.widths, day.quality, colour=0)
+    assert camera.judge(night, {}) == without_memory.judge(night, {})
+    assert camera.judge(day, {}) != without_memory.judge(day, {})
+
+
+def test_a_near_face_is_judged_by_the_far_visits_too(studio):
+    def strength(visits):
+        remembered = [Remembered(str(p), studio.evidence(studio.far[p][0])) for p in range(2, 2 + visits)]
+        return studio.camera(memory=remembered).judge(studio.near(1), {}).strength
+
+    assert 0 < strength(PEOPLE - 1) != strength(0)
+
+
+def test_a_look_alike_loses_the_name_once_the_real_person_has_passed(studio, fooled):
+    remembered = [Remembered(str(p), studio.evidence(studio.near(p))) for p in studio.far if p != LOOK_ALIKE]
+    camera = studio.camera(memory=remembered)
+    assert camera.judge(studio.near(LOOK_ALIKE), {}).person is None
+    assert camera.judge(studio.near(RESEMBLED), {}).person == RESEMBLED
+
+
+def test_a_moved_camera_drops_what_it_had_learnt(studio):
+    camera = studio.camera()
+    assert not any(update.dropped for *_, update in studio.walk_past(camera, [0, 1]))
+    offset = studio.random.normal(0, 0.04, studio.templates.shape[-1])
+    updates = [
+        camera.conclude(f"moved-{person}", Shots(far.rows + offset, far.widths, far.quality, 0.3), None, {}, [])[2]
+        for person, (far, _) in studio.far.items()
+    ]
+    assert updates[-1].summary.drifts >= 1
+    assert "0-1" in {key for update in updates for key in update.dropped}
+
+
+def test_one_face_that_keeps_coming_is_no_drift():
+    cosines = np.eye(40)
+    cosines[-drift.RECENT :, -drift.RECENT :] = 0.9
+    assert not drift.has_drifted(cosines, same_face=0.5)
+
+
+@given(st.floats(1e-6, 0.1), st.integers(1, 10_000))
+def test_the_threshold_rises_with_caution_and_with_the_gallery(rate, people):
+    assert calibration.threshold(rate / 2, people) > calibration.threshold(rate, people)
+    assert calibration.threshold(rate, people + 20) > calibration.threshold(rate, people)
+
+
+def test_normal_strangers_pass_the_threshold_less_often_than_tolerated():
+    best = np.random.default_rng(0).normal(size=(20_000, 50)).max(1)
+    assert 0.005 < np.mean(best > calibration.threshold(0.05, 50)) < 0.05
