@@ -4,7 +4,7 @@
 
 They mirror far-*, with the portals swapped: ChokePoint P1E face tracks, small and dim, pasted on a still backdrop,
 and one P2E crop for each enrolled person. The people are largely the same; the day, place and cameras are not.
-Each camera also has a scene of middling faces.
+Each camera also has a scene of middling faces, and a pair like approach-* and tiny-*.
 """
 
 import csv
@@ -22,6 +22,7 @@ from recognizer.datasets.chokepoint import CROP_FACE_WIDTH, read_crops
 SIZE = (320, 240)
 FAR_WIDTHS = (14, 23)  # px: smaller than far-*, because this portal is better lit
 MIDDLING_WIDTHS = {"C1": (16, 32), "C2": (22, 50), "C3": (18, 40)}
+APPROACH_WIDTHS, TINY_WIDTHS = (13, 56), (11.5, 18)
 EXPOSURE = 0.65
 GAP_FRAMES = 18
 
@@ -74,8 +75,13 @@ def main(folder: Path) -> None:
     write_gallery(folder / "other-gallery", people[1::2])
     walks = [list(walk) for _, walk in groupby(shots, lambda shot: (shot.sequence, shot.person))]
     for camera, middling in MIDDLING_WIDTHS.items():
-        for kind, widths in (("far", FAR_WIDTHS), ("middling", middling)):
-            theirs = [walk for walk in walks if walk[0].camera == camera]
+        for kind, widths, sessions in (
+            ("far", FAR_WIDTHS, "1234"),
+            ("middling", middling, "1234"),
+            ("approach", APPROACH_WIDTHS, "12"),
+            ("tiny", TINY_WIDTHS, "34"),
+        ):
+            theirs = [walk for walk in walks if walk[0].camera == camera and walk[0].sequence[5] in sessions]
             write_scene(folder / f"dev-{kind}-{camera.lower()}.mp4", theirs, widths)
 
 
