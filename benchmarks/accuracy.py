@@ -83,7 +83,7 @@ def far(enrolled, **options) -> dict:
 
 def ablation() -> None:
     table_head("Stage, cumulative", "Named / wrong", "Named at 1% wrong, threshold chosen afterwards")
-    statistics = profile().statistics
+    statistics = profile().calibration
     alone = [channel._replace(weight=0) for channel in statistics.channels]
     without = {
         "Gallery degradation": patch.dict(FILMED_SHARE, {True: 0, False: 0}),
@@ -191,7 +191,7 @@ def london() -> None:
     }
     given, random = {"Photo": [], "20 px track": []}, np.random.default_rng(0)
     for half in (sorted(people)[::2], sorted(people)[1::2]):
-        gallery = Gallery(parts.statistics, np.arange(len(half)), np.array([rows[name] for name in half]))
+        gallery = Gallery(parts.calibration, np.arange(len(half)), np.array([rows[name] for name in half]))
         recognizer = CameraRecognizer(gallery, 0.01)
         for name, photo in ((name, photo) for name, own in people.items() for photo in own if photo != enrolled[name]):
             image = read_photo(photo)

@@ -35,7 +35,7 @@ def fill(farface: Farface, faces: int) -> None:
     farface.enroll("Occasional", PHOTO)
     farface.enroll("Regular", min(SCENES.glob("gallery/*/*")))
     event, store, random = list(farface.watch(VIDEO))[-1], farface.store, np.random.default_rng(0)
-    fingerprint, rule = farface.profile.fingerprint, SameFace(farface.profile)
+    fingerprint, rule = farface.profile.fingerprint, SameFace(farface.profile.calibration, farface.profile.fingerprint)
     crop, evidence = store.faces.best_shot(event.id)[0], store.faces.evidence(event.id, fingerprint)
     with store.database.transaction():
         for number in range(faces):

@@ -46,7 +46,7 @@ def gallery(_: Path) -> None:
     random = np.random.default_rng(0)
     for people in (10, 1000, 10_000):
         made = [real[n % len(real)][:, random.permutation(real.shape[2])] for n in range(people)]
-        enrolled = Gallery(profile().statistics, np.arange(people), np.array([*real, *made][:people]))
+        enrolled = Gallery(profile().calibration, np.arange(people), np.array([*real, *made][:people]))
         camera, deciding, learning = CameraRecognizer(enrolled, 0.01, adapt=True), [], []
         for number, shots in enumerate(visits):
             deciding.append(seconds(lambda: camera.judge(shots, {})))  # noqa: B023

@@ -14,6 +14,7 @@ from stream.core.events import Event
 from stream.core.settings import load_settings
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.inline import Described, decided, described
+from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
 from stream.sources.frames import Feed
 from stream.storage import Store
@@ -64,13 +65,16 @@ def replay(
     rate: float | None = None,
 ) -> list[list[Event]]:
     """The events of each pass before one camera, starting from a fresh data folder."""
-    recognizer = Recognizer(profile(name).statistics, rate or load_settings().false_name_rate, adapt)
+    recognizer = Recognizer(profile(name).calibration, rate or load_settings().false_name_rate, adapt)
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
         store.database.execute("PRAGMA synchronous = OFF")
         with store.database.transaction():
             for person, portrait, templates in enrolled:
                 store.people.add_photo(person, portrait, profile(name).fingerprint, templates)
-        return [list(decided(each, "camera", recognizer, RunStore(store, profile(name)))) for each in passes]
+        return [
+            list(decided(each, "camera", recognizer, Enhancer(profile(name)), RunStore(store, profile(name))))
+            for each in passes
+        ]
 
 
 def score(enrolled: Iterable[str], runs: Iterable[tuple[Path, list[Event]]]) -> dict[str, float]:

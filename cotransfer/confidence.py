@@ -10,6 +10,7 @@ array([ 1,  0,  0, -1])
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cotransfer.pairs import Array
 
@@ -31,3 +32,15 @@ class Thresholds:
     def verdicts(self, scores: Array) -> Array:
         """+1 for surely genuine, -1 for surely an impostor, 0 for unsure."""
         return np.where(scores > self.genuine, 1, np.where(scores < self.impostor, -1, 0))
+
+
+def pseudo_labels(verdicts: Array, may_be_genuine: ArrayLike = True, may_be_impostor: ArrayLike = True) -> Array:
+    """Algorithm 1's label for each pair, from the views' verdicts, (views, pairs).
+
+    One view must be sure, and none may be sure of the opposite. The two masks are the caller's veto.
+
+    >>> pseudo_labels(np.array([[1, 1, 0, 0], [0, -1, -1, 0]]))
+    array([ 1,  0, -1,  0])
+    """
+    said = verdicts.max(0).clip(min=0) + verdicts.min(0).clip(max=0)
+    return np.where(np.where(said > 0, may_be_genuine, may_be_impostor), said, 0)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from cotransfer import state, trusted
 from cotransfer.balance import balanced
-from cotransfer.confidence import Thresholds
+from cotransfer.confidence import Thresholds, pseudo_labels
 from cotransfer.ensemble import Ensemble
 from cotransfer.online_svm import OnlineSVM
 from cotransfer.pairs import Array, Pairs, as_views
@@ -78,8 +78,7 @@ class CoTransfer:
         views = as_views(view1, view2)
         scores = self.view_scores(*views)
         own = np.stack([limits.verdicts(row) for limits, row in zip(self.thresholds(), scores, strict=True)])
-        other = own[::-1]
-        labels = np.where((own == 0) & np.where(other > 0, may_be_genuine, may_be_impostor), other, 0)
+        labels = np.where(own == 0, pseudo_labels(own, may_be_genuine, may_be_impostor), 0)
         # Partners for a lesson of one class come from this batch. Older pairs would differ in more than their
         # class, and that difference would be learnt. Most pairs are impostors, so these need less proof.
         genuine = (own > 0).all(axis=0) & np.asarray(may_be_genuine, bool)

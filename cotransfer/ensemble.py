@@ -19,14 +19,25 @@ ETA = 0.5  # the paper's rate in equation 4
 WEIGHT_FLOOR = 0.1  # the updates multiply, so a weight that reached zero could never come back
 
 
-def square_loss(scores: Array, genuine: Array) -> float:
-    """The loss of equation 4, averaged within each class and then over them. It lies in 0..1.
+def square_errors(scores: Array, genuine: Array) -> Array:
+    """The loss of equation 4 for each score. It lies in 0..1.
 
     Scores are first cut at the margins and mapped to 0..1, as Zhao and Hoi (2010) do. Unbounded, a score
     would be punished for being very right.
     """
-    errors = (np.clip((scores + 1) / 2, 0, 1) - genuine) ** 2
+    return np.asarray((np.clip((scores + 1) / 2, 0, 1) - genuine) ** 2)
+
+
+def square_loss(scores: Array, genuine: Array) -> float:
+    """The mean error within each class, and then over them."""
+    errors = square_errors(scores, genuine)
     return float(np.mean([errors[members].mean() for members in (genuine, ~genuine) if members.any()]))
+
+
+def reweighed(target_weight: Array | float, source_loss: Array | float, target_loss: Array | float) -> Array:
+    """Equations 2 to 4: the target SVM's weight after the two SVMs have suffered these losses."""
+    source, target = (1 - target_weight) * np.exp(-ETA * source_loss), target_weight * np.exp(-ETA * target_loss)
+    return np.asarray(np.clip(target / (source + target), WEIGHT_FLOOR, 1 - WEIGHT_FLOOR))
 
 
 @dataclass(frozen=True)
@@ -45,10 +56,6 @@ class Ensemble:
 
     def after_learning(self, pairs: Array, genuine: Array) -> "Ensemble":
         """Reweigh the SVMs by how well they predicted this batch, then let the target SVM learn it."""
-        source_gain, target_gain = (
-            np.exp(-ETA * square_loss(svm.decision_function(pairs), genuine))
-            for svm in (self.source, self.target.current)
-        )
-        source, target = (1 - self.target_weight) * source_gain, self.target_weight * target_gain
-        weight = float(np.clip(target / (source + target), WEIGHT_FLOOR, 1 - WEIGHT_FLOOR))
+        losses = (square_loss(svm.decision_function(pairs), genuine) for svm in (self.source, self.target.current))
+        weight = float(reweighed(self.target_weight, *losses))
         return Ensemble(self.source, self.target.after_learning(pairs, genuine), weight)

@@ -5,6 +5,7 @@ What was learnt to make them is the *prior*, an .npz file of plain arrays (see `
 """
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from recognizer.enhancement.hallucination import Hallucinator
@@ -21,7 +23,7 @@ from recognizer.errors import InputError
 from recognizer.faces import Array, Image
 from recognizer.features import FEATURES
 from recognizer.features.base import Feature
-from recognizer.features.embedding import DIMENSIONS, SFace
+from recognizer.features.embedding import BUILT_IN, Embedding, EmbeddingModel
 from recognizer.kernels import KERNELS, KernelMap, Landmarks
 from recognizer.models import SHIPPED, ModelStore
 
@@ -38,6 +40,14 @@ class Channel(NamedTuple):
     weight: float  # a describer's weights sum to one
 
 
+def lay_out(weights: Mapping[str, float], sizes: Sequence[int]) -> list[Channel]:
+    ends = np.cumsum(sizes).tolist()
+    return [
+        Channel(name, slice(end - size, end), weight)
+        for (name, weight), size, end in zip(weights.items(), sizes, ends, strict=True)
+    ]
+
+
 @dataclass(frozen=True)
 class Encoder:
     """One hand-crafted feature under one kernel."""
@@ -46,6 +56,10 @@ class Encoder:
     kernel: str
     landmarks: Landmarks
     map: KernelMap
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.map.projection_.shape[1])
 
     @cached_property
     def _points(self) -> Array:
@@ -73,16 +87,7 @@ class Prior:
     encoders: dict[str, Encoder]  # every channel but the embedding
     hallucinator: Hallucinator
     validation: dict[str, Any]  # what training measured on people it had set aside
-    statistics: dict[str, Array] = field(default_factory=dict)  # see `recognizer.priors.statistics`
-
-    @property
-    def channels(self) -> list[Channel]:
-        channels, start = [], 0
-        for name, weight in self.weights.items():
-            size = DIMENSIONS if name == EMBEDDING else self.encoders[name].map.projection_.shape[1]
-            channels.append(Channel(name, slice(start, start + size), weight))
-            start += size
-        return channels
+    statistics: dict[str, Array] = field(default_factory=dict)  # means and scatters, in priors that release 0.1 trained
 
     def state(self) -> dict[str, Array]:
         header = {"format": FORMAT, "weights": self.weights, "validation": self.validation}
@@ -92,14 +97,14 @@ class Prior:
         return state | {IDENTITY + name: array for name, array in self.statistics.items()}
 
     def save(self, path: Path) -> None:
-        """Replace `path` in one step, so that a failure leaves the earlier prior in place."""
-        draft = path.with_name(f".{path.name}.draft")
-        try:
-            with draft.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **self.state())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        save_arrays(path, self.state())
+
+    @classmethod
+    def of(cls, profile: str, path: Path | None = None) -> "Prior":
+        prior = cls.load(path or SHIPPED / f"{profile}.npz")
+        if (EMBEDDING in prior.weights) != (profile == "neural"):
+            raise InputError(f"{path} was not trained for the {profile} profile")
+        return prior
 
     @classmethod
     def load(cls, path: Path) -> "Prior":
@@ -120,6 +125,17 @@ class Prior:
             raise InputError(f"{path} is not a usable prior ({error}): delete it or run `farface train`") from error
 
 
+def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    """Replace `path` in one step, so that a failure leaves the earlier file in place."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def is_prior(path: Path) -> bool:
     """Whether it is one of any version of farface."""
     try:
@@ -130,30 +146,43 @@ def is_prior(path: Path) -> bool:
 
 
 class Describer:
-    def __init__(self, prior: Prior, models: ModelStore) -> None:
-        self.prior = prior
-        self.embedding = SFace(models) if EMBEDDING in prior.weights else None
-        self.has_embedding = self.embedding is not None
-        self.channels = prior.channels
+    def __init__(
+        self,
+        prior: Prior,
+        models: ModelStore,
+        embeddings: Sequence[EmbeddingModel] | None = None,
+        weights: Mapping[str, float] | None = None,
+    ) -> None:
+        """`weights` chooses the channels, among the embeddings and the prior's features. By default the prior does."""
+        self.prior, weights = prior, weights or prior.weights
+        models_by_name = {model.name: model for model in embeddings or [BUILT_IN[EMBEDDING]]}
+        self.embeddings = {name: Embedding(model, models) for name, model in models_by_name.items() if name in weights}
+        parts: dict[str, Embedding | Encoder] = {**prior.encoders, **self.embeddings}
+        self.channels = lay_out(weights, [parts[name].dimensions for name in weights])
         self.dimensions = self.channels[-1].slice.stop
 
     @classmethod
     def load(cls, profile: str, models: ModelStore, path: Path | None = None) -> "Describer":
         """The profile's shipped prior, or the one at `path`."""
-        prior = Prior.load(path or SHIPPED / f"{profile}.npz")
-        if (EMBEDDING in prior.weights) != (profile == "neural"):
-            raise InputError(f"{path} was not trained for the {profile} profile")
-        return cls(prior, models)
+        return cls(Prior.of(profile, path), models)
 
     def describe(self, crops: Sequence[Image] | Array, widths: Sequence[float] | Array) -> Array:
         """(n, dimensions) float32 from aligned BGR crops and the faces' widths in source pixels."""
         rows = np.empty((len(crops), self.dimensions), np.float32)
         for start in range(0, len(crops), BATCH):
             batch = slice(start, start + BATCH)
-            faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
+            if len(self.embeddings) < len(self.channels):
+                faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
             for name, columns, _ in self.channels:
-                if self.embedding and name == EMBEDDING:
-                    rows[batch, columns] = self.embedding.transform(crops[batch])
-                else:
-                    rows[batch, columns] = self.prior.encoders[name].transform(faces)
+                embedding = self.embeddings.get(name)
+                rows[batch, columns] = (
+                    embedding.transform(crops[batch]) if embedding else self.prior.encoders[name].transform(faces)
+                )
         return rows
+
+    def describe_shots(
+        self, crops: Sequence[Image], widths: Sequence[float] | Array, first_mirrored: bool = False
+    ) -> Array:
+        """Rows for shots of one face. Every other shot is mirrored, which averages out more of an embedding's noise."""
+        seen = [cv2.flip(crop, 1) if number % 2 else crop for number, crop in enumerate(crops, first_mirrored)]
+        return self.describe(seen, widths)

@@ -1,43 +1,53 @@
 """A profile is only a choice of parts. Each part is loaded when first used, so a worker pays for its own alone."""
 
 import hashlib
+import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
-
+from recognizer.describer import Describer, Prior
+from recognizer.errors import InputError
 from recognizer.faces import Array, Detector, Image
-from recognizer.models import NEURAL, SHIPPED, ModelStore
-from recognizer.regional import regional_row
+from recognizer.features.embedding import BUILT_IN, EmbeddingModel
+from recognizer.models import SHIPPED, YUNET, ModelFile, ModelStore, digest
+from recognizer.priors.calibration import Calibration
 
-if TYPE_CHECKING:
-    from recognizer.describer import Describer
-    from recognizer.priors.statistics import Statistics
-
-TEMPLATE_RECIPE = b"2"  # change it when the same photo and prior would give other templates
-LIKENESS = SHIPPED / "likeness.npz"
+TEMPLATE_RECIPE = "3"  # change it when the same photo and channels would give other templates
+USERS_FILE = re.compile(r"(prior-(neural|classic)|calibration-[0-9a-f]{16})\.npz")
 
 
 @dataclass(frozen=True)
 class Profile:
     name: str
     models: ModelStore
-    trained_prior: Path | None = None
+    folder: Path | None = None  # that may hold a user's own prior and calibrations
     mediapipe_model: Path | None = None
+    chosen: Sequence[EmbeddingModel] = (BUILT_IN["sface"],)
+
+    @property
+    def embeddings(self) -> Sequence[EmbeddingModel]:
+        return self.chosen if self.name == "neural" else ()
+
+    @property
+    def model_files(self) -> list[ModelFile]:
+        files = [YUNET, *(model.file for model in self.embeddings)] if self.name == "neural" else []
+        return [file for file in files if isinstance(file, ModelFile)]
 
     def fetch_models(self) -> None:
-        if self.name == "neural":
-            for model in NEURAL:
-                self.models.path(model)
+        for model in self.model_files:
+            if model.terms:
+                _say_once(model.terms)
+            self.models.path(model)
 
     @cached_property
     def fingerprint(self) -> str:
         """Stored features may be compared only with those of the same fingerprint."""
-        return hashlib.sha256(TEMPLATE_RECIPE + self._prior_path.read_bytes()).hexdigest()[:16]
+        names = [channel.name for channel in self.calibration.channels]
+        encoders = digest(self._prior_file) if len(names) > len(self.embeddings) else ""
+        return _hash(TEMPLATE_RECIPE, encoders, *names)
 
     @cached_property
     def detector(self) -> Detector:
@@ -54,36 +64,53 @@ class Profile:
         return YuNet(self.models)
 
     @cached_property
-    def describer(self) -> "Describer":
-        from recognizer.describer import Describer
-
-        return Describer.load(self.name, self.models, self._prior_path)
+    def prior(self) -> Prior:
+        return Prior.of(self.name, self._prior_file)
 
     @cached_property
-    def statistics(self) -> "Statistics":
-        from recognizer.describer import Prior
-        from recognizer.priors.statistics import Statistics
-
-        prior = Prior.load(self._prior_path)
-        return Statistics(prior.channels, prior.statistics)
+    def describer(self) -> Describer:
+        weights = {channel.name: channel.weight for channel in self.calibration.channels}
+        return Describer(self.prior, self.models, self.embeddings, weights)
 
     @cached_property
-    def likeness(self) -> dict[str, Array]:
-        with np.load(LIKENESS) as arrays:
-            return dict(arrays)
-
-    def describe(self, crops: Sequence[Image], widths: Sequence[float] | Array) -> Array:
-        return describe(self.describer, crops, widths)
+    def calibration(self) -> Calibration:
+        if self.folder and (own := self.folder / self.calibration_name).is_file():
+            return Calibration.load(own)
+        names = "-".join(model.name for model in self.embeddings) or "classic"
+        if (shipped := SHIPPED / f"calibration-{names}.npz").is_file():
+            if not self._is_trained:
+                return Calibration.load(shipped)
+            if self.prior.statistics and names in ("sface", "classic"):
+                return Calibration.load(shipped).for_prior(self.prior)
+        raise InputError("these embeddings or this prior have not been calibrated yet: run `farface calibrate` once")
 
     @property
-    def _prior_path(self) -> Path:
-        return self.trained_prior or SHIPPED / f"{self.name}.npz"
+    def calibration_name(self) -> str:
+        """Of the file in which a user's own calibration of these parts is kept."""
+        return f"calibration-{_hash(digest(self._prior_file), *(model.name for model in self.embeddings))}.npz"
+
+    def describe(self, crops: Sequence[Image], widths: Sequence[float] | Array) -> Array:
+        return self.describer.describe_shots(crops, widths)
+
+    @property
+    def _is_trained(self) -> bool:
+        return self._prior_file.parent != SHIPPED
+
+    @cached_property
+    def _prior_file(self) -> Path:
+        trained = self.folder / f"prior-{self.name}.npz" if self.folder else None
+        return trained if trained and trained.is_file() else SHIPPED / f"{self.name}.npz"
 
 
-def describe(
-    describer: "Describer", crops: Sequence[Image], widths: Sequence[float] | Array, first_mirrored: bool = False
-) -> Array:
-    """Rows for shots of one face. Every other shot is mirrored, which averages out more of the embedding's noise."""
-    seen = [cv2.flip(crop, 1) if number % 2 else crop for number, crop in enumerate(crops, first_mirrored)]
-    rows = describer.describe(seen, widths)
-    return rows if describer.has_embedding else np.hstack([rows, [regional_row(crop) for crop in crops]])
+def users_files(folder: Path) -> list[Path]:
+    """The priors and calibrations that a user has made."""
+    return [file for file in sorted(folder.glob("*.npz")) if USERS_FILE.fullmatch(file.name)]
+
+
+@cache
+def _say_once(text: str) -> None:
+    logging.getLogger(__name__).warning(text)
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]

@@ -8,6 +8,7 @@ from typing import Self
 
 from recognizer.adaptation.records import Summary
 from recognizer.decision.camera import CameraRecognizer
+from recognizer.decision.denials import Denials
 from recognizer.decision.stills import Match, identify_faces
 from recognizer.enrolment.gallery import Gallery
 from recognizer.enrolment.lookalikes import same_faces
@@ -129,7 +130,9 @@ class Farface:
             return []
         refresh_templates(self.store, self.profile)
         owners, rows = self.store.people.templates(self.profile.fingerprint)
-        pairs = same_faces(SameFace(self.profile), owners, rows, wanted or list(known))
+        pairs = same_faces(
+            SameFace(self.profile.calibration, self.profile.fingerprint), owners, rows, wanted or list(known)
+        )
         return [(known[one], known[other]) for one, other in pairs if one in known and other in known]
 
     def merge(self, name: str, into: str) -> None:
@@ -177,12 +180,14 @@ class Farface:
             self.prepare()
             revision, fingerprint = self.store.database.revision, self.profile.fingerprint
             enrolled = self.store.people.templates(fingerprint)
-            gallery = Gallery(self.profile.statistics, *enrolled)
+            gallery = Gallery(self.profile.calibration, *enrolled)
             self._matching = (
                 revision,
                 self.store.people.names(),
                 CameraRecognizer(
-                    gallery, self.settings.false_name_rate, denials=self.store.cameras.denials(fingerprint)
+                    gallery,
+                    self.settings.false_name_rate,
+                    denials=Denials(gallery.calibration, self.store.cameras.denials(fingerprint)),
                 ),
             )
         with naming(photo):
@@ -196,7 +201,7 @@ class Farface:
 
     def cameras(self) -> dict[str, Summary]:
         """What each camera has learnt."""
-        return self.store.cameras.summaries(self.profile.fingerprint)
+        return self.store.cameras.summaries()
 
     def reset_camera(self, camera: str) -> None:
         if camera not in self.cameras():

@@ -1,90 +1,65 @@
-"""A camera's bounded memory of earlier visits, and the space that adapting to them gives."""
+"""A camera's bounded memory of earlier visits: its own, and some that other cameras were sure of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from recognizer.adaptation.domains import RememberedVisit
 from recognizer.adaptation.drift import RECENT, has_drifted
-from recognizer.adaptation.records import Remembered
+from recognizer.adaptation.matcher import AdaptedMatcher
+from recognizer.adaptation.records import FarConditions, Remembered
 from recognizer.adaptation.visits import Visit
+from recognizer.adaptation.weighing import Weighing
 from recognizer.enrolment.gallery import Gallery
-from recognizer.matcher import Matcher
 
-CAPACITY = 160  # visits by day, and as many by night
-REFIT_EVERY = 8  # visits, at most
-MOST_REVIEWS = 400  # the latest reviewed visits, which count by day and by night alike
-LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
-
-
-@dataclass(frozen=True, eq=False)
-class RememberedVisit:
-    key: str
-    visit: Visit
-    person: int | None = None  # by a user's word
-    not_person: int | None = None
-
-    @property
-    def reviewed(self) -> bool:
-        return self.person is not None or self.not_person is not None
-
-
-class AdaptedMatcher:
-    """The matcher for small faces or for large ones, adapted to a camera's visits of every size."""
-
-    def __init__(
-        self, gallery: Gallery, small: bool, past: Sequence[RememberedVisit], earlier: "AdaptedMatcher | None"
-    ) -> None:
-        self.past, columns = past, gallery.statistics.columns
-        rows = np.array([each.visit.row[columns] for each in past], np.float32).reshape(-1, columns.stop)
-        # One more visit changes little in a long memory, so the fit moves in steps. It depends on the memory
-        # alone, never on when the process started.
-        self._fitted = list(past[: len(past) - len(past) % (1 + min(len(past) // 12, REFIT_EVERY - 1))])
-        self.matcher: Matcher = gallery.matcher(small)
-        if earlier and earlier._fitted == self._fitted:
-            self.matcher = earlier.matcher
-        elif past:
-            deviations = np.vstack([each.visit.deviations for each in self._fitted])
-            self.matcher = self.matcher.adapted(rows[: len(self._fitted)], deviations)
-        self.probes = self.matcher.transform(rows)
-        self.shares = self.matcher.shares(rows)
-
-    @property
-    def faces(self) -> int:
-        """About how many different people the visits show."""
-        return round(float(self.shares.sum()))
+CAPACITY = 192  # of its own visits that no user has reviewed
+MOST_REVIEWS = 96
+USUAL_FAR_WIDTHS = (13.0, 22.0)  # px, until a camera has shown its own
+FEWEST_FAR_VISITS = 5  # that show a camera's far conditions
+FAR_EXAMPLES = 2  # of each face. Making one costs as much as a few visits do.
 
 
 class Memory:
-    def __init__(
-        self, gallery: Gallery, remembered: Sequence[Remembered], adapt: bool, denials: Sequence[Remembered]
-    ) -> None:
+    def __init__(self, gallery: Gallery, remembered: Sequence[Remembered], adapt: bool) -> None:
+        """Without `adapt` it holds only what users have said."""
         self._gallery = gallery
-        past = [RememberedVisit(r.key, Visit.from_arrays(r.evidence), r.person, r.not_person) for r in remembered]
-        self.reviewed = [each for each in past if each.reviewed][-MOST_REVIEWS:]
-        self.denials = [RememberedVisit(r.key, Visit.from_arrays(r.evidence), None, r.not_person) for r in denials]
-        self._past = past if adapt else []
-        self._spaces: dict[tuple[bool, bool], AdaptedMatcher] = {}
+        reviewed = {each.key for each in [e for e in remembered if e.person or e.not_person][-MOST_REVIEWS:]}
+        kept = [e for e in remembered if e.key in reviewed or (adapt and not (e.person or e.not_person))]
+        self._visits = [RememberedVisit.of(each, gallery) for each in kept] if len(gallery.ids) else []
 
-    def space(self, visit: Visit) -> AdaptedMatcher:
-        alike = [each for each in self._past if each.visit.grey == visit.grey][-CAPACITY:]
-        kind = visit.small, visit.grey
-        if kind not in self._spaces or self._spaces[kind].past != alike:
-            self._spaces[kind] = AdaptedMatcher(self._gallery, visit.small, alike, self._spaces.get(kind))
-        return self._spaces[kind]
+    @cached_property
+    def matcher(self) -> AdaptedMatcher:
+        return AdaptedMatcher(self._gallery, self._visits)
 
-    def remember(self, key: str, visit: Visit) -> tuple[list[str], bool]:
+    def lacks_far_examples(self, visit: Visit) -> bool:
+        domains = self.matcher.domains
+        alike = Weighing(self._gallery.calibration, far=True).z_scores(domains.probe(visit)[0], domains.own)
+        made = np.array([each.visit.far_row is not None and not each.elsewhere for each in self._visits], bool)
+        return bool((made & (alike >= domains.bars.linked)).sum() < FAR_EXAMPLES)
+
+    def far_conditions(self, grey: bool) -> FarConditions:
+        own = [each.visit for each in self._visits if not each.elsewhere and each.visit.grey == grey]
+        far = [(visit.width, visit.detail) for visit in own if visit.far and visit.detail is not None]
+        if len(far) < FEWEST_FAR_VISITS:
+            return FarConditions(USUAL_FAR_WIDTHS, None)
+        widths, details = zip(*far, strict=True)
+        narrow, wide = np.quantile(widths, (0.1, 0.9)).tolist()
+        return FarConditions((0.85 * narrow, 1.15 * wide), np.array(details, np.float32).mean(0) + 1e-6)
+
+    def remember(self, visit: Remembered) -> tuple[list[str], bool]:
         """Add a visit. Return the keys of those that it displaced, and whether the scene was found to have changed."""
-        space = self.space(visit)
-        spare = [index for index, each in enumerate(space.past[:-RECENT]) if not each.reviewed]
-        drifted = bool(spare) and has_drifted(
-            space.matcher.fused(space.probes, space.probes), self._gallery.statistics.same_face
-        )
-        if drifted:  # the older half goes, and the rest too if the difference stays
-            spare = spare[: len(spare) // 2 + 1]
-        else:  # the faces that have come most often make room, so a regular cannot crowd out the rest
-            spare.sort(key=lambda index: round(float(space.shares[index]), 1))
-            spare = spare[:REFIT_EVERY] if len(space.past) >= CAPACITY else []
-        dropped = {space.past[index].key for index in spare}
-        self._past = [*(each for each in self._past if each.key not in dropped), RememberedVisit(key, visit)]
-        return sorted(dropped), drifted
+        new, domains = RememberedVisit.of(visit, self._gallery), self.matcher.domains
+        own = [number for number, each in enumerate(self._visits) if not each.elsewhere and not each.is_reviewed]
+        alike = [n for n in own if (domains.far[n], self._visits[n].visit.grey) == (new.visit.far, new.visit.grey)]
+        if drifted := has_drifted(domains.alike[np.ix_(alike, alike)], domains.bars.linked):
+            going = alike[:-RECENT][: len(alike) // 2]  # the rest goes too if the difference stays
+        else:  # the face that has come most often makes room, so a regular cannot crowd out the rest
+            by_need = sorted(
+                own[:-RECENT], key=lambda n: (domains.shares[n].round(1), self.matcher.labels.people[n] >= 0)
+            )
+            going = by_need[: max(len(own) + 1 - CAPACITY, 0)]
+        dropped = [self._visits[number].key for number in going]
+        self._visits = [*(each for each in self._visits if each.key not in dropped), new]
+        del self.matcher
+        return dropped, drifted

@@ -28,13 +28,17 @@ WARM_UP_SIZE = (192, 192)
 _loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
 
 
-def load_network(path: Path, size: Size, device: str = "cpu", reach: float | None = None) -> Network:
-    """Load an ONNX model to run on one thread, for images of one size or of ANY_SIZE.
+def load_network(
+    path: Path, size: Size, device: str = "cpu", reach: float | None = None, mean: float = 0, scale: float = 1
+) -> Network:
+    """Load an ONNX model to run on one thread, for images of one size or of ANY_SIZE, given as (pixel - mean) / scale.
 
     If the model's activations stay within `reach` of zero, an x86 processor does most of the work in 8 bits.
     """
     with _loading:
-        return _openvino(path, size, reach) if device == "cpu" else _onnxruntime(path, size, "CUDAExecutionProvider")
+        if device == "cpu":
+            return _openvino(path, size, reach, mean, scale)
+        return _onnxruntime(path, size, "CUDAExecutionProvider", mean, scale)
 
 
 @cache
@@ -50,17 +54,20 @@ def _openvino_core() -> tuple[Any, Any]:
     return openvino, openvino.Core()
 
 
-def _openvino(path: Path, size: Size, reach: float | None) -> Network:
+def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: float) -> Network:
     openvino, core = _openvino_core()
     published = core.read_model(path)
     model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
-    model.reshape([1, 3, *size])
+    channels_last = model.input().partial_shape[-1] == 3  # as models from TensorFlow have them
+    model.reshape([1, *size, 3] if channels_last else [1, 3, *size])
     x86 = platform.machine() == "x86_64"
     if reach and x86:
         _quantise_pointwise(model, reach)
     steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-    steps.input().model().set_layout(openvino.Layout("NCHW"))
+    steps.input().model().set_layout(openvino.Layout("NHWC" if channels_last else "NCHW"))
+    if (mean, scale) != (0, 1):
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(float(mean)).scale(float(scale))
     capped = "ONEDNN_MAX_CPU_ISA" in os.environ  # the runtime still reports what the cap forbids, and then fails
     native_bf16 = x86 and not capped and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     options = {
@@ -97,7 +104,7 @@ def _quantise_pointwise(model: Any, reach: float) -> None:
             node.set_argument(1, ops.fake_quantize(weights, *by_filter, *by_filter, 255).output(0))
 
 
-def _onnxruntime(path: Path, size: Size, provider: str) -> Network:
+def _onnxruntime(path: Path, size: Size, provider: str, mean: float = 0, scale: float = 1) -> Network:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnx
@@ -123,6 +130,7 @@ def _onnxruntime(path: Path, size: Size, provider: str) -> Network:
     if provider not in session.get_providers():
         raise InputError(f"{provider} did not start: check the NVIDIA driver, CUDA and cuDNN")
     name = model.graph.input[0].name
+    order = (0, 1, 2) if model.graph.input[0].type.tensor_type.shape.dim[-1].dim_value == 3 else (2, 0, 1)
     return lambda image: list(
-        session.run(None, {name: np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)})
+        session.run(None, {name: (image.transpose(order)[None].astype("f4", "C") - mean) / scale})
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Verdict:
     person: int | None
     score: float  # the probability that the likeliest name is right, whether it was given or not
-    best_shot: int
+    best_shot: int = 0
     reason: str | None = None  # why there is no name
     likely: int | None = None  # whom the face resembles, named or not
-    strength: float = 0  # the name's z-score, to rank two tracks that claim it
+    strength: float = 0  # the name's log odds, to rank two tracks that claim it

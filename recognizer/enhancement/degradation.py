@@ -48,7 +48,11 @@ class Degrader(Estimator):
     width: float = FACE_WIDTH  # px: the probes' typical face width
 
     def fit(self, gallery: Sequence[Image] | Array, probes: Sequence[Image] | Array) -> Self:
-        target, shrunk = detail_distribution(_spread(probes)), [degrade(crop, self.width) for crop in _spread(gallery)]
+        return self.fit_detail(gallery, detail_distribution(_spread(probes)))
+
+    def fit_detail(self, gallery: Sequence[Image] | Array, target: Array) -> Self:
+        """`target` is the probes' `detail_distribution`."""
+        shrunk = [degrade(crop, self.width) for crop in _spread(gallery)]
         sources = [detail_distribution([degrade(crop, FACE_WIDTH, sigma) for crop in shrunk]) for sigma in SIGMAS]
         self.divergences_ = (target * np.log(target / sources)).sum(1)
         self.sigma_ = float(SIGMAS[self.divergences_.argmin()])

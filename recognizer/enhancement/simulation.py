@@ -1,5 +1,7 @@
 """Show a good photo as a surveillance camera might: for training, and for the templates that small faces meet."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,8 @@ SIDE = CROP + 2 * MARGIN
 LANDMARK_ERROR = 0.04  # face widths: standard deviation, where no detector places the landmarks
 WORST_LANDMARKS = 0.12  # face widths: a detection further off than this is of something else
 TURN_SPREAD = 0.15  # radians: standard deviation of yaw and of pitch
+WORST_WIDTH = 40  # px: landmarks err by no more pixels on wider faces
+LENS_BLUR = (0.05, 0.55)  # px of the camera's picture
 MOST_NOISE = 2.5  # grey levels
 MIDDLE = np.s_[60:120, 55:105]
 
@@ -42,15 +46,36 @@ def as_filmed(
 
     A detector errs on each small face in its own way. Given one, the crop is aligned as it would be in a run.
     """
-    head = align(image, landmarks, MARGIN)
-    turned, points = _turned(_relit(head, random), _placed(landmarks), random)
-    small = _recorded(_on_backdrop(turned, random), width / FACE_WIDTH, random)
+    return as_walk(image, landmarks, [width], random, detector)[0]
+
+
+def as_walk(
+    image: Image, landmarks: Array, widths: Iterable[float], random: np.random.Generator, detector: Detector | None
+) -> list[Image]:
+    """The shots of one visit, which share their light and backdrop."""
+    head, points = _on_backdrop(_relit(align(image, landmarks, MARGIN), random), random), _placed(landmarks)
+    return [
+        _shot(*_turned(head, points, random), width, random.uniform(*LENS_BLUR, 2), random, detector)
+        for width in widths
+    ]
+
+
+def from_afar(crop: Image, width: float, blur: float, random: np.random.Generator, detector: Detector) -> Image:
+    """A camera's own shot as that camera would show it at `width` px, with a further `blur` in px of the crop."""
+    scene = cv2.copyMakeBorder(crop, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE).astype(np.float32)
+    return _shot(scene, _POINTS, width, np.full(2, max(blur * width / FACE_WIDTH, LENS_BLUR[0])), random, detector)
+
+
+def _shot(
+    scene: Array, points: Array, width: float, blur: Array, random: np.random.Generator, detector: Detector | None
+) -> Image:
+    small = _recorded(scene, width / FACE_WIDTH, blur, random)
     points = (points + 0.5) * len(small) / SIDE - 0.5
     guess = Face(np.r_[points.mean(0) - (width / 2, width * 0.75), width, width * 1.3], points, 1)
     found = refined(detector, small, guess) if detector else None
     if found and np.abs(found.landmarks - points).mean() < WORST_LANDMARKS * width:
         return align(small, found.landmarks)
-    return align(small, points + random.normal(0, LANDMARK_ERROR * width, points.shape))
+    return align(small, points + random.normal(0, LANDMARK_ERROR * min(width, WORST_WIDTH), points.shape))
 
 
 def _placed(landmarks: Array) -> Array:
@@ -87,8 +112,8 @@ def _on_backdrop(head: Array, random: np.random.Generator) -> Array:
     return cv2.blendLinear(head, cv2.merge([backdrop] * 3), opacity, 1 - opacity)
 
 
-def _recorded(scene: Array, scale: float, random: np.random.Generator) -> Image:
-    across, down = random.uniform(0.05, 0.55, 2) / scale
+def _recorded(scene: Array, scale: float, blur: Array, random: np.random.Generator) -> Image:
+    across, down = blur / scale
     side = round(SIDE * scale)
     small = cv2.resize(cv2.GaussianBlur(scene, (0, 0), across, sigmaY=down), (side, side), interpolation=cv2.INTER_AREA)
     hazy = small.mean() + (small - small.mean()) * random.uniform(0.6, 1.1)

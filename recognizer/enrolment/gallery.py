@@ -1,43 +1,38 @@
-"""The enrolled people, ready to be matched with small faces and with large ones."""
+"""The enrolled people, ready to be matched with near faces and with far ones."""
 
 import numpy as np
 
 from recognizer.core.linalg import group_means
 from recognizer.faces import Array
-from recognizer.matcher import Matcher
-from recognizer.priors.statistics import Statistics
+from recognizer.priors.calibration import Calibration
 
-FILMED_SHARE = {True: 0.7, False: 0.4}  # of the template that a probe meets, by whether the probe is small
-OPEN_TURN = 0.1  # the probes may all be strangers, and turning the gallery far towards them makes look-alikes
+FILMED_SHARES = (0.3, 0.75)  # of the template that a near face meets, and a far one
+
+
+def trust_in_mean(faces: Array | float) -> Array:
+    """The share of a mean that is put down to its domain. That of one or two people is their identity."""
+    spare = np.maximum(np.asarray(faces) - 2, 0)
+    return np.asarray(spare / (spare + 3))
 
 
 class Gallery:
-    def __init__(self, statistics: Statistics, people: Array, templates: Array) -> None:
+    def __init__(self, calibration: Calibration, people: Array, templates: Array) -> None:
         """`templates` is (photos, 2, d), sharp and filmed, and `people` holds the id of each photo's person."""
-        self.statistics = statistics
+        self.calibration = calibration
         self.ids, self._owners = np.unique(people, return_inverse=True)
         self._templates = templates
-        self._matchers: dict[bool, Matcher] = {}
+        self._sources: dict[bool, Array] = {}
 
     def index(self, person: int | None) -> int | None:
         """Where a person is among `ids`, if they are still enrolled."""
-        found = np.flatnonzero(self.ids == person)
-        return int(found[0]) if len(found) else None
+        found = int(np.searchsorted(self.ids, -1 if person is None else person))
+        return found if found < len(self.ids) and self.ids[found] == person else None
 
-    def matcher(self, small: bool) -> Matcher:
-        """Adapted to no camera."""
-        if small not in self._matchers:
-            share = FILMED_SHARE[small]
-            sharp, filmed = (self._templates[:, level, self.statistics.columns].astype(np.float32) for level in (0, 1))
-            matcher = Matcher(
-                self.statistics.weighted_channels(small),
-                self.statistics.expected(share, 1 if small else share),
-                OPEN_TURN,
-            )
-            self._matchers[small] = matcher.fit(sharp + share * (filmed - sharp), self._owners)
-        return self._matchers[small]
-
-    def templates(self, people: Array) -> Array:
-        """(people, 2, d): the means over each one's photos. `people` are ascending indices."""
-        theirs = np.flatnonzero(np.isin(self._owners, people))
-        return group_means(self._templates[theirs].astype(np.float32), np.searchsorted(people, self._owners[theirs]))
+    def sources(self, far: bool) -> Array:
+        """(people, d): each one's source SVM, which is the whitened direction from everyone's mean to theirs."""
+        if far not in self._sources:
+            share = FILMED_SHARES[far]
+            blended = (1 - share) * self._templates[:, 0].astype("f4") + share * self._templates[:, 1].astype("f4")
+            people = self.calibration.whitened(group_means(blended, self._owners), share)
+            self._sources[far] = self.calibration.blockwise(people - trust_in_mean(len(people)) * people.mean(0))
+        return self._sources[far]

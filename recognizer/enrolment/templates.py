@@ -8,7 +8,7 @@ from recognizer.enrolment.portraits import Portrait
 from recognizer.faces import Array
 from recognizer.profiles import Profile
 
-FILMED_WIDTHS = (15, 28)  # px
+FILMED_WIDTHS = (13, 28)  # px
 COPIES = 48  # filmed copies of a photo; more change little
 
 

@@ -6,7 +6,7 @@ scored by channels that were fitted on other people. A share of the people is ke
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,18 +15,17 @@ from recognizer.alignment import FACE_WIDTH, TEMPLATE
 from recognizer.core.linalg import unit
 from recognizer.core.progress import Progress, reported, silent
 from recognizer.core.roc import equal_error_rate
-from recognizer.describer import EMBEDDING, Describer, Encoder, Prior
+from recognizer.describer import EMBEDDING, Encoder, Prior
 from recognizer.enhancement.hallucination import Hallucinator
 from recognizer.enhancement.restoration import restore, tight_crop
 from recognizer.enhancement.simulation import as_filmed
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from recognizer.features import FEATURES
-from recognizer.features.embedding import SFace
+from recognizer.features.embedding import BUILT_IN, Embedding
 from recognizer.kernels import KERNELS, KernelMap, Landmarks, kernels_for
 from recognizer.mfkl import MFKL, Blocks
 from recognizer.models import ModelStore
-from recognizer.training.statistics import fit_statistics
 
 FEWEST_PEOPLE = 16  # with two photos each: two halves, of which a quarter each must make impostor pairs
 MOST_PHOTOS = 1000  # bounds time and memory
@@ -56,23 +55,22 @@ class Samples:
 
 def train(crops: Array, labels: Array, profile: str, models: ModelStore, progress: Progress = silent) -> Prior:
     """Fit a profile's prior on aligned crops, (n, 112, 112, 3), and the names of their people, (n,)."""
-    samples, hallucinator = make_samples(crops, labels, SFace(models) if profile == "neural" else None, progress)
+    samples, hallucinator = make_samples(
+        crops, labels, Embedding(BUILT_IN[EMBEDDING], models) if profile == "neural" else None, progress
+    )
     fitting, validation = _score_pairs(samples, progress)
-    weights = _weigh(*fitting, MOST_CHANNELS[profile])
+    weights = weigh(*fitting, MOST_CHANNELS[profile])
     if profile == "neural":
         weights = _favour_embedding(weights)
     encoders = {}
     for feature, kernel in reported([key for key in weights if key[0] != EMBEDDING], "Fitting the prior", progress):
         encoders[_name((feature, kernel))] = fit_encoders(samples, feature, [kernel])[0]
     named = {_name(key): weight for key, weight in weights.items()}
-    prior = Prior(named, encoders, hallucinator, _validate(*validation, weights))
-    originals = samples[samples.widths == FACE_WIDTH]
-    statistics = fit_statistics(Describer(prior, models), crops[originals.photos], originals.people, progress)
-    return replace(prior, statistics=statistics)
+    return Prior(named, encoders, hallucinator, _validate(*validation, weights))
 
 
 def make_samples(
-    crops: Array, labels: Array, embedding: SFace | None, progress: Progress = silent
+    crops: Array, labels: Array, embedding: Embedding | None, progress: Progress = silent
 ) -> tuple[Samples, Hallucinator]:
     """Each usable photo as it is and in degraded copies, and the hallucinator that restored them."""
     random = np.random.default_rng(0)
@@ -149,7 +147,7 @@ def _pairs(samples: Samples, among: Array, random: np.random.Generator) -> Array
     return np.array(np.divmod(chosen, len(among)))
 
 
-def _weigh(similarities: Blocks, genuine: Array, most: int) -> dict[Key, float]:
+def weigh(similarities: Blocks, genuine: Array, most: int) -> dict[Key, float]:
     """Each kept channel's share of the fused similarity."""
     while True:
         mfkl = MFKL().fit(similarities, genuine)

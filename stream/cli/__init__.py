@@ -39,6 +39,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     upkeep.backup,
     upkeep.restore,
     evaluate.evaluate,
+    evaluate.calibrate,
     evaluate.train,
 )
 for order, command in enumerate(COMMANDS):

@@ -25,7 +25,7 @@ def demo(
     from stream.tasks.demo import make_material
 
     with tempfile.TemporaryDirectory(prefix="farface-demo-") as scratch:
-        gallery, clip, visitors = make_material(Path(scratch))
+        gallery, clip, visitors = make_material(Path(scratch), with_regular=True)
         settings = load_settings(data=Path(scratch, "data"), profile=profile, models=models)
         try:
             settings.parts().fetch_models()
@@ -38,11 +38,12 @@ def demo(
             enrolled = list(farface.enroll_folder(gallery).added)
         print(f"Enrolled: {', '.join(enrolled)}")
         print(f"Walking past, in other photos: {', '.join(visitors)}")
+        print(f"{visitors[-1]} passes far away, later walks up to the camera, and then passes far away again.")
         log = Path(scratch, "events.jsonl")
         watch(settings, [(None, Camera(source=str(clip)))], log, out)
         events = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     print("Seen:")
     for event in sorted((event for event in events if event["type"] == "sighting"), key=lambda event: event["start"]):
         who = event["person"] or f"unknown ({event['reason']})"
-        print(f"  {event['offset']:5.1f} s  {who:22} score {event['score']:.2f}")
+        print(f"  {event['offset']:5.1f} s  {who:22} score {event['score']:.2f}, face of {event['box'][2]} px")
     print(f"Wrote {out}. Faces: the ORL database, AT&T Laboratories Cambridge.")

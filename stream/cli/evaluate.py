@@ -81,6 +81,7 @@ def train(folders: list[Path], /, *, orl: bool = False, out: Path | None = None,
     from recognizer.datasets.folder import read_folder, read_people
     from recognizer.describer import is_prior
     from recognizer.training.prior import train as fit_prior
+    from stream.tasks.calibrate import calibrate_on
 
     settings = common.settings()
     profile = settings.parts()
@@ -98,10 +99,26 @@ def train(folders: list[Path], /, *, orl: bool = False, out: Path | None = None,
         prior = fit_prior(crops, names, profile.name, profile.models, progress)
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     prior.save(target)
+    if not out:
+        with _bars() as progress:
+            calibrate_on(settings.parts(), list(crops), names, settings.data, progress)
     errors = prior.validation["equal_error_rate"]
     print(f"Wrote {target}. Weights, and equal error rates on small faces of people who were set aside:")
     for name, weight in [*prior.weights.items(), ("fused", 1)]:
         print(f"  {name:28}{weight:7.3f}{errors[name]:7.3f}")
+
+
+def calibrate(*, common: Common = Common()) -> None:
+    """Prepare the embeddings in the config for use. Only a model of your own needs it, once."""
+    from stream.tasks.calibrate import calibrate_on, sample_faces
+
+    settings = common.settings()
+    profile = settings.parts()
+    with _bars() as progress:
+        calibration = calibrate_on(profile, *sample_faces(profile, progress), settings.data, progress)
+    print("Calibrated. Each channel's weight for near and for far faces:")
+    for channel, near, far in zip(calibration.channels, *calibration.weights, strict=True):
+        print(f"  {channel.name:48}{near:7.3f}{far:7.3f}")
 
 
 def _measure(dataset: str, root: Path, protocol: str, size: int | None, adapt: bool, common: Common) -> "Summary":

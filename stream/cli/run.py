@@ -138,8 +138,8 @@ def cameras(
             print(msgspec.json.encode({"camera": name} | dataclasses.asdict(summary)).decode())
         else:
             print(
-                f"{name}\t{summary.visits} visits by about {summary.faces} people in memory, {summary.updates} SVM"
-                f" updates, {summary.rollbacks} rolled back, {summary.drifts} changes of scene"
+                f"{name}\tnamed {summary.named} of {summary.seen} visits, {summary.named_by_learning} of them only"
+                f" thanks to learning; knows from afar: {', '.join(summary.known_from_afar) or 'nobody yet'}"
             )
     if not learnt:
         print("No camera has learnt anything yet.", file=sys.stderr)

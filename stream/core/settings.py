@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MOST_CONFIG_BYTES = 1_000_000
 LONGEST_CAMERA_NAME = 200
 
+BuiltInEmbedding = Literal["sface", "arcface"]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Polygon = Annotated[list[tuple[Fraction, Fraction]], Meta(min_length=3, max_length=100)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -115,10 +116,21 @@ class Monitoring(Section, kw_only=True):
     log_level: Literal["debug", "info", "warning"] = "info"
 
 
+class OwnEmbedding(Section, kw_only=True):
+    path: Path
+    size: Annotated[int, Meta(ge=16, le=1024)] = 112
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: Annotated[float, Meta(ge=-1e3, le=1e3)] = 127.5
+    scale: Annotated[float, Meta(ge=1e-3, le=1e3)] = 127.5
+
+
 class Settings(Section, kw_only=True):
     profile: Literal["neural", "classic"] = "neural"
     data: Path = field(default_factory=lambda: platformdirs.user_data_path("farface"))
     models: Path | None = None
+    embeddings: Annotated[list[BuiltInEmbedding | OwnEmbedding], Meta(min_length=1, max_length=4)] = field(
+        default_factory=lambda: ["sface"]
+    )
     device: Literal["cpu", "cuda"] = "cpu"
     mediapipe_model: Path | None = None
     false_name_rate: Annotated[float, Meta(ge=1e-6, le=0.2)] = 0.01
@@ -139,12 +151,21 @@ class Settings(Section, kw_only=True):
 
     def parts(self) -> "Profile":
         """The detector, features and prior that these settings choose."""
+        from recognizer.features.embedding import BUILT_IN, EmbeddingModel
         from recognizer.models import ModelStore
         from recognizer.profiles import Profile
 
-        trained = self.data / f"prior-{self.profile}.npz"
-        models = ModelStore(self.models, self.device)
-        return Profile(self.profile, models, trained if trained.is_file() else None, self.mediapipe_model)
+        chosen = [
+            BUILT_IN[each]
+            if isinstance(each, str)
+            else EmbeddingModel.own(each.path, each.size, each.channels == "rgb", each.mean, each.scale)
+            for each in (self.embeddings if self.profile == "neural" else [])
+        ]
+        # In one order, so that a list in another needs no calibration of its own.
+        order = {model.name: model for model in [*(m for m in BUILT_IN.values() if m in chosen), *chosen]}
+        return Profile(
+            self.profile, ModelStore(self.models, self.device), self.data, self.mediapipe_model, [*order.values()]
+        )
 
 
 def load_settings(config: Path | str | None = None, **overrides: object) -> Settings:
@@ -245,4 +266,4 @@ def _choices(key: str) -> tuple[str, ...]:
     kinds = {
         entry.name: entry.type for section in Section.__subclasses__() for entry in msgspec.structs.fields(section)
     }
-    return get_args(kinds[key])
+    return get_args(BuiltInEmbedding if key.startswith("embeddings") else kinds[key])

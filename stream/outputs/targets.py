@@ -31,7 +31,9 @@ def _check(path: Path, kind: str, is_ours: Callable[[Path], bool], inputs: list[
         place == each or (place.exists() and each.exists() and (place.is_relative_to(each) or place.samefile(each)))
         for each in inputs
     )
-    if is_input or (place.parent == data.resolve() and place.name.startswith(("farface.sqlite", "prior-"))):
+    if is_input or (
+        place.parent == data.resolve() and place.name.startswith(("farface.sqlite", "prior-", "calibration-"))
+    ):
         raise InputError(f"{path}: this run already uses that file, and writing would destroy it")
     if path.is_file() and path.stat().st_size and not is_ours(path):
         raise InputError(f"{path}: exists and is not {kind}; choose another name, or delete it first")

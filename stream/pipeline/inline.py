@@ -36,14 +36,16 @@ def described(
         yield finding, enhancer.describe(Describe.of(0, finding)).row if isinstance(finding, Shot) else None
 
 
-def decided(findings: Iterable[Described], camera: str, recognizer: Recognizer, run_store: RunStore) -> Iterator[Event]:
-    """The recognizer and the store."""
+def decided(
+    findings: Iterable[Described], camera: str, recognizer: Recognizer, enhancer: Enhancer, run_store: RunStore
+) -> Iterator[Event]:
+    """The recognizer and the store. The enhancer makes far examples."""
     tracks = OpenTracks(camera, run_store)
 
     def load() -> None:
         run_store.reload()
         recognizer.handle(run_store.enrolled())
-        recognizer.handle(run_store.load_camera(camera))
+        recognizer.handle(run_store.load_camera(camera, is_live=False))
 
     load()
     for finding, row in findings:
@@ -52,6 +54,9 @@ def decided(findings: Iterable[Described], camera: str, recognizer: Recognizer, 
             if run_store.is_stale():
                 load()
             answer = recognizer.decide(tracks.question(0, finding.track))
+            if answer.wants:
+                tracks.open[finding.track].far_row = enhancer.describe(tracks.far_job(finding.track, answer.wants)).row
+                continue
             record = tracks.record(finding.track, answer)
             if write(run_store.store, record) if record else not run_store.is_stale():
                 yield from tracks.settle(finding.track, answer.verdict, record)

@@ -27,7 +27,8 @@ HUB_SILENCE_SECONDS = 15  # after which a worker on another host drops its work 
 
 def build_stage(role: Role, settings: Settings, welcome: Welcome, send: Callable[[Message], None]) -> Stage:
     # Each role imports only its own libraries, to start fast and stay small.
-    profile = msgspec.structs.replace(settings, profile=welcome.profile).parts()
+    embeddings = load_settings(embeddings=msgspec.json.decode(welcome.embeddings)).embeddings
+    profile = msgspec.structs.replace(settings, profile=welcome.profile, embeddings=embeddings).parts()
     if role == "detector":
         from stream.pipeline.stages.detector import Detection
 
@@ -40,7 +41,7 @@ def build_stage(role: Role, settings: Settings, welcome: Welcome, send: Callable
         return Enhancer(profile)
     from stream.pipeline.stages.recognizer import Recognizer
 
-    return Recognizer(profile.statistics, welcome.false_name_rate, welcome.adapt)
+    return Recognizer(profile.calibration, welcome.false_name_rate, welcome.adapt)
 
 
 def serve_remote(role: Role, settings: Settings, address: str, keys: Path | None) -> None:

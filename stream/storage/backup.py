@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import InputError
+from recognizer.profiles import USERS_FILE, users_files
 from stream.core.settings import Retention
 from stream.storage import Store
 from stream.storage.database import DRAFTS, FILE, lock_folder, move_into_place
-
-PRIORS = ("prior-neural.npz", "prior-classic.npz")
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def back_up(data: Path, target: Path, limits: Retention | None = None) -> None:
         _check(snapshot.parent, str(data / FILE))  # a damaged copy must not replace a good backup
         draft.touch(mode=0o600)
         with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
-            for file in (snapshot, *(data / name for name in PRIORS if (data / name).is_file())):
+            for file in (snapshot, *users_files(data)):
                 archive.write(file, file.name)
         move_into_place(draft, target)
 
@@ -71,7 +70,7 @@ def restore(source: Path, data: Path, replace: bool = False, limits: Retention |
             with Store(Path(scratch)) as store:
                 _erase_again(store, erased)
                 store.tidy(limits)
-            for name in {f"{FILE}-wal", f"{FILE}-shm", *PRIORS} - {*names}:
+            for name in {f"{FILE}-wal", f"{FILE}-shm", *(file.name for file in users_files(data))} - {*names}:
                 (data / name).unlink(missing_ok=True)
             for name in names:
                 move_into_place(Path(scratch, name), data / name)
@@ -90,7 +89,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def _holds_data(data: Path) -> bool:
-    if any((data / name).exists() for name in PRIORS):
+    if users_files(data):
         return True
     if not (data / FILE).exists():
         return False
@@ -131,7 +130,9 @@ def _erase_again(store: Store, erased: Erased) -> None:
 
 def _unpack(source: Path, folder: Path) -> list[str]:
     with zipfile.ZipFile(source) as archive:
-        members = [member for member in archive.infolist() if member.filename in (FILE, *PRIORS)]
+        members = [
+            member for member in archive.infolist() if member.filename == FILE or USERS_FILE.fullmatch(member.filename)
+        ]
         if len(members) != len(archive.infolist()):
             raise InputError(f"{source}: is damaged, or holds files that this version of farface does not know")
         if (size := sum(member.file_size for member in members)) > shutil.disk_usage(folder).free:

@@ -2,16 +2,19 @@
 
 import json
 import logging
+from dataclasses import replace
 
 import msgspec
+import numpy as np
 
 from recognizer.adaptation.records import CameraUpdate, Remembered, Summary
-from recognizer.faces import Array
 from stream.core.settings import Polygon
 from stream.storage.database import Database
 from stream.storage.faces import evidence_in
+from stream.storage.people import People
 from stream.storage.private import is_intact, pack, unpack
 
+MOST_SHARED = 96  # visits to other cameras that one learns from
 MOST_DENIALS = 2000  # the latest, over all cameras
 
 log = logging.getLogger(__name__)
@@ -21,35 +24,40 @@ class Cameras:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def memory(self, camera: str, fingerprint: str) -> list[Remembered]:
-        """The visits that a camera remembers, oldest first, with what users have said about them."""
-        return self._visits("sightings_in_memory", "remembered AND camera = ? ORDER BY seq", fingerprint, camera)
+    def memory(self, camera: str, fingerprint: str, until: int = 0) -> list[Remembered]:
+        """The visits that a camera learns from, oldest first, with what users have said about them.
+
+        They are its own, after the latest that other cameras had named or had reviewed by sighting number `until`.
+        """
+        theirs = "remembered AND camera != ?2 AND seq <= ?3 AND coalesce(person_id, review) IS NOT NULL"
+        shared = self._visits(
+            "sightings_in_memory", f"{theirs} ORDER BY seq DESC LIMIT {MOST_SHARED}", fingerprint, camera, until
+        )
+        own = self._visits("sightings_in_memory", "remembered AND camera = ?2 ORDER BY seq", fingerprint, camera)
+        return [*reversed(shared), *(replace(each, elsewhere=None) for each in own)]
 
     def denials(self, fingerprint: str) -> list[Remembered]:
         """The visits on any camera from which a user has taken a name."""
-        denied = "review IS NOT NULL AND review != 'confirmed' AND named_id IS NOT NULL ORDER BY seq DESC LIMIT ?"
+        denied = "review IS NOT NULL AND review != 'confirmed' AND named_id IS NOT NULL ORDER BY seq DESC LIMIT ?2"
         return self._visits("sightings_reviewed", denied, fingerprint, MOST_DENIALS)
 
-    def state(self, camera: str, fingerprint: str) -> dict[str, Array]:
-        content = self._db.value("SELECT content FROM learnt WHERE camera = ? AND fingerprint = ?", camera, fingerprint)
-        if content is not None and not is_intact(content):
-            log.warning("what %s had learnt is damaged, so it learns afresh", camera)
-        return unpack(content) if is_intact(content) else {}
+    def summary(self, camera: str) -> Summary:
+        return self._learnt(camera)[0]
 
-    def save(self, camera: str, fingerprint: str, update: CameraUpdate) -> None:
-        content = pack(update.state | {"summary": msgspec.json.encode(update.summary)})
-        self._db.put("learnt", camera=camera, fingerprint=fingerprint, content=content)
+    def save(self, camera: str, update: CameraUpdate) -> None:
+        summary, known = msgspec.json.encode(update.summary), np.array(update.known_from_afar, np.int64)
+        self._db.put("learnt", camera=camera, content=pack({"summary": summary, "known": known}))
         for key in update.dropped:
             self._db.execute("UPDATE sightings SET remembered = 0 WHERE id = ?", key)
 
-    def summaries(self, fingerprint: str) -> dict[str, Summary]:
+    def summaries(self) -> dict[str, Summary]:
         """What each camera has learnt, for people to read."""
         remembered = dict(self._db.execute("SELECT camera, count(*) FROM sightings WHERE remembered GROUP BY 1"))
-        summaries = {}
+        summaries, names = {}, People(self._db).names()
         for camera in sorted({*remembered, *self._db.column("SELECT camera FROM learnt")}):
-            stored = self.state(camera, fingerprint).get("summary")
-            summaries[camera] = Summary() if stored is None else msgspec.json.decode(stored.tobytes(), type=Summary)
-            summaries[camera].visits = remembered.get(camera, 0)
+            summary, known = self._learnt(camera)
+            known_from_afar = sorted(names[person] for person in known if person in names)
+            summaries[camera] = replace(summary, visits=remembered.get(camera, 0), known_from_afar=known_from_afar)
         return summaries
 
     def reset(self, camera: str) -> None:
@@ -70,18 +78,27 @@ class Cameras:
             self._db.execute("REPLACE INTO areas VALUES (?, ?, ?)", camera, json.dumps(zones), json.dumps(masks))
             self._db.changed("zones drawn", subject=camera)
 
-    def _visits(self, index: str, condition: str, fingerprint: str, value: object) -> list[Remembered]:
+    def _learnt(self, camera: str) -> tuple[Summary, list[int]]:
+        content = self._db.value("SELECT content FROM learnt WHERE camera = ?", camera)
+        if not is_intact(content):
+            if content is not None:
+                log.warning("the record of what %s has learnt is damaged, and starts afresh", camera)
+            return Summary(), []
+        parts = unpack(content)
+        return msgspec.json.decode(parts["summary"].tobytes(), type=Summary), parts["known"].tolist()
+
+    def _visits(self, index: str, condition: str, *values: object) -> list[Remembered]:
+        """The first value is the fingerprint. The sightings are chosen first, so that only their faces are read."""
         rows = self._db.execute(
-            f"SELECT id, content, person_id, named_id, review FROM sightings INDEXED BY {index}"
-            f" CROSS JOIN faces USING (seq) WHERE fingerprint = ? AND {condition}",
-            fingerprint,
-            value,
+            f"SELECT id, camera, content, person_id, named_id, review FROM (SELECT * FROM sightings INDEXED BY {index}"
+            f" WHERE {condition}) CROSS JOIN faces USING (seq) WHERE fingerprint = ?1",
+            *values,
         )
         visits = []
-        for key, content, person, named, review in rows:
+        for key, camera, content, person, named, review in rows:
             if not is_intact(content):
                 log.warning("the face of sighting %s is damaged, and is passed over", key)
                 continue
             denied = named if review and named != person else None
-            visits.append(Remembered(key, evidence_in(content), person if review else None, denied))
+            visits.append(Remembered(key, evidence_in(content), person if review else None, denied, camera))
         return visits

@@ -11,7 +11,7 @@ ADVICE = {
     ),
     "SELECT photo_id, content FROM templates": "a template of photo {} is damaged: the next run computes it again",
     "SELECT id, content FROM faces JOIN sightings USING (seq)": "the face of sighting {} is damaged: erase it",
-    "SELECT camera, content FROM learnt": "what {} has learnt is damaged: drop it with `farface cameras --reset`",
+    "SELECT camera, content FROM learnt": "the record of what {} has learnt is damaged: its next visit replaces it",
 }
 
 

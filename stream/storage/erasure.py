@@ -32,7 +32,6 @@ class Erasure:
             self._list_each(also)
             # A user has said that these are other people. Their faces now expire like any stranger's.
             self._db.execute("UPDATE sightings SET review = NULL WHERE named_id = ? AND review = 'rejected'", person_id)
-            self._db.execute("DELETE FROM learnt")  # any camera's SVMs may have seen their templates
             self._db.changed("erased", person_id)
         self.finish()
 
@@ -49,7 +48,6 @@ class Erasure:
             photo_id = self._people.photo_ids(person_id)[number - 1]
             self._db.execute(f"REPLACE INTO erased SELECT {PHOTO_KEY} FROM photos WHERE id = ?", photo_id)
             self._db.execute("DELETE FROM photos WHERE id = ?", photo_id)
-            self._db.execute("DELETE FROM learnt")
             self._db.changed("photo erased", person_id)
         self.finish()
 
@@ -72,8 +70,7 @@ class Erasure:
         """Erase the photos and sightings that another copy of this database has erased."""
         with self._db.transaction():
             self._db.connection.executemany("REPLACE INTO erased VALUES (?)", ((key,) for key in keys))
-            if self._db.execute(f"DELETE FROM photos WHERE {PHOTO_KEY} IN erased").rowcount:
-                self._db.execute("DELETE FROM learnt")
+            self._db.execute(f"DELETE FROM photos WHERE {PHOTO_KEY} IN erased")
             self._list(f"{FACE_KEY} IN erased", whole=False)
             self._list("id IN erased")
         self.finish()

@@ -5,16 +5,18 @@ import os
 import sqlite3
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from recognizer.adaptation.records import CameraUpdate, Summary
 from recognizer.enrolment.portraits import Portrait
 from recognizer.errors import InputError
 from recognizer.faces import Array
 from stream.core.settings import Retention
+from stream.storage.cameras import Cameras
 from stream.storage.clock import DAY
 from stream.storage.database import DRAFTS, FILE, FORMAT, Database, InUse, OldFormat, lock_folder, move_into_place
 from stream.storage.faces import Faces, Features
@@ -67,11 +69,11 @@ def _migrate(folder: Path) -> None:
 def _copy(old: sqlite3.Connection, new: Database) -> None:
     _copy_people(old, new)
     _copy_sightings(old, new)
-    for camera, fingerprint, summary, arrays in old.execute("SELECT * FROM learnt"):
-        if (state := _decoded(arrays)) is not None:
-            new.put(
-                "learnt", camera=camera, fingerprint=fingerprint, content=pack(state | {"summary": summary.encode()})
-            )
+    for camera, summary in old.execute(
+        "SELECT camera, summary FROM learnt"
+    ):  # the SVMs are fitted anew from the visits
+        with suppress(ValueError, msgspec.DecodeError):
+            Cameras(new).save(camera, CameraUpdate([], msgspec.json.decode(summary, type=Summary)))
     for table in ("areas", "cursors", "audit", "revision", "sqlite_sequence"):
         new.execute(f"DELETE FROM {table}")
         for row in old.execute(f"SELECT * FROM {table}"):
@@ -108,7 +110,7 @@ def _copy_sightings(old: sqlite3.Connection, new: Database) -> None:
     for seq, fingerprint, arrays, crop in old.execute("SELECT seq, fingerprint, evidence, crop FROM faces"):
         evidence = _decoded(arrays) or {}
         features = Features("", evidence, "", np.empty(0))  # to be computed again from the picture
-        if {"row", "facts", "deviations"} <= evidence.keys():
+        if {"row", "facts"} <= evidence.keys():
             row, width = evidence["row"], evidence["facts"][0]
             is_classic = len(row) > REGIONAL_COLUMNS
             columns = row[: -REGIONAL_COLUMNS if is_classic else EMBEDDING_COLUMNS]

@@ -97,14 +97,8 @@ CREATE TABLE erasing (seq INTEGER PRIMARY KEY REFERENCES sightings ON DELETE CAS
 -- The sightings and photos that users have erased, so that no restore brings them back.
 CREATE TABLE erased (key TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- What a camera has learnt.
-CREATE TABLE learnt (
-    camera TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
-    padding BLOB NOT NULL,
-    content BLOB NOT NULL,
-    PRIMARY KEY (camera, fingerprint)
-);
+-- Counts of what a camera has learnt. Its classifiers are not stored, but fitted from the visits that it remembers.
+CREATE TABLE learnt (camera TEXT PRIMARY KEY, padding BLOB NOT NULL, content BLOB NOT NULL);
 
 -- Zones and masks drawn in the console. They replace those in the config.
 CREATE TABLE areas (camera TEXT PRIMARY KEY, zones TEXT NOT NULL, masks TEXT NOT NULL);

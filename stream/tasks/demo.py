@@ -1,6 +1,7 @@
 """The demo's material: a gallery and a short clip, made from the ORL faces."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import av
@@ -16,26 +17,43 @@ ENROLLED_PHOTOS = 3
 SIZE = (640, 360)
 RATE = 15  # frames a second
 WALK_FRAMES, STAGGER_FRAMES = 45, 24
-HEAD_WIDTHS = (44, 100)  # px at the start and the end of a walk
+NEAR, FAR = (44, 100), (19, 19)  # px: a head's width at the start and the end of a walk
+SHADOW = 0  # the light that reaches one side of his face
+REGULAR = ("s5", 7, 9)  # a subject, and two photos of his that look unlike from afar: one to enrol, and one to show
 
 
-def make_material(folder: Path) -> tuple[Path, Path, list[str]]:
-    """Write a gallery and a clip that shows other photos than the enrolled ones. Also return who walks by."""
+def make_material(folder: Path, with_regular: bool = False) -> tuple[Path, Path, list[str]]:
+    """Write a gallery and a clip that shows other photos than the enrolled ones. Also return who walks by.
+
+    The regular passes far away at the start. At the end he walks up, and then passes far away again.
+    """
     subjects = sorted((name, photos) for name, photos in orl_faces().items() if len(photos) > ENROLLED_PHOTOS + 3)
     gallery, clip, walks, visitors = folder / "gallery", folder / "hall.mp4", [], []
-    for number, (subject, photos) in enumerate(subjects[:VISITORS]):
+
+    def add(subject: str, enrolled: Sequence[Path], shown: Sequence[Path]) -> None:
         visitors.append(f"ORL {subject}")
-        walks.append([read_photo(photo) for photo in photos[ENROLLED_PHOTOS:][:4]])
-        if number % 2 == 0:
-            (gallery / visitors[-1]).mkdir(parents=True)
-            for photo in photos[:ENROLLED_PHOTOS]:
-                shutil.copyfile(photo, gallery / visitors[-1] / photo.name)
-    write_clip(clip, walks)
+        walks.append([read_photo(photo) for photo in shown])
+        for photo in enrolled:
+            (gallery / visitors[-1]).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(photo, gallery / visitors[-1] / photo.name)
+
+    for number, (subject, photos) in enumerate(subjects[:VISITORS]):
+        add(subject, [] if number % 2 else photos[:ENROLLED_PHOTOS], photos[ENROLLED_PHOTOS:][:4])
+    if with_regular:
+        subject, enrolled, shown = REGULAR
+        add(subject, [orl_faces()[subject][enrolled]], [orl_faces()[subject][shown]])
+        walks[-1] = [(photo * np.linspace(1, SHADOW, photo.shape[1])[:, None]).astype(np.uint8) for photo in walks[-1]]
+        write_clip(clip, [walks[-1], *walks, [], walks[-1]], far=(0, len(walks) + 2))
+    else:
+        write_clip(clip, walks)
     return gallery, clip, visitors
 
 
-def write_clip(path: Path, walks: list[list[Image]]) -> None:
-    """Film people who walk towards the camera, left and right in turn, each showing their photos one by one."""
+def write_clip(path: Path, walks: list[list[Image]], far: Sequence[int] = ()) -> None:
+    """Film people who walk towards the camera, left and right in turn, each showing their photos one by one.
+
+    The walks whose numbers are in `far` stay far away.
+    """
     backdrop = np.broadcast_to(np.linspace(70, 40, SIZE[1])[:, None, None], (SIZE[1], SIZE[0], 3)).astype(np.uint8)
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream("libx264", RATE, options={"preset": "veryfast", "crf": "20"})
@@ -44,11 +62,10 @@ def write_clip(path: Path, walks: list[list[Image]]) -> None:
             image = backdrop.copy()
             for number, photos in enumerate(walks):
                 along = (index - RATE // 2 - number * STAGGER_FRAMES) / WALK_FRAMES
-                if 0 <= along < 1:
+                if photos and 0 <= along < 1:
                     centre = SIZE[0] / 2 + (-1) ** number * (70 + 150 * along), 100 + 130 * along
-                    _paste(
-                        image, photos[int(along * len(photos))], centre, float(np.interp(along, (0, 1), HEAD_WIDTHS))
-                    )
+                    width = float(np.interp(along, (0, 1), FAR if number in far else NEAR))
+                    _paste(image, photos[int(along * len(photos))], centre, width)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode())
 

@@ -74,7 +74,7 @@ def examine(settings: Settings, cameras: Sequence[tuple[str | None, Camera]], se
 def _load_models(settings: Settings) -> Detector:
     profile = settings.parts()
     profile.fetch_models()
-    _ = profile.describer, profile.statistics
+    _ = profile.describer, profile.calibration
     return profile.detector
 
 

@@ -92,7 +92,7 @@ class _Photo(NamedTuple):
 class Enroller:
     def __init__(self, store: Store, profile: Profile, result: Enrolment, insist: bool) -> None:
         self._store, self._profile, self._result, self._insist = store, profile, result, insist
-        self._rule = SameFace(profile)
+        self._rule = SameFace(profile.calibration, profile.fingerprint)
 
     def enrol(self, offers: Sequence[Offer], progress: Progress | None = None) -> None:
         """Each person is added in one step, so an enrolment that was cut short can simply be repeated."""

@@ -8,14 +8,12 @@ import numpy as np
 
 from recognizer.adaptation.records import Shots
 from recognizer.decision.camera import CameraRecognizer
-from recognizer.describer import EMBEDDING
 from recognizer.enrolment.gallery import Gallery
 from recognizer.enrolment.portraits import cut_out
 from recognizer.enrolment.same_face import SameFace
 from recognizer.enrolment.subject import find_subject
 from recognizer.enrolment.templates import templates
 from recognizer.faces import Array, Image
-from recognizer.models import NEURAL
 from recognizer.profiles import Profile
 from stream.core.events import Event
 from stream.core.settings import Settings
@@ -46,22 +44,26 @@ class SearchResult:
 
 def searching_profile(store: Store, settings: Settings, configured: Profile) -> Profile:
     """The profile that stored the faces, where the settings name the other and only this one would find them."""
-    has_models, has_neural_faces = all(map(configured.models.has, NEURAL)), store.faces.has_signatures(EMBEDDING)
+    neural, classic = (msgspec.structs.replace(settings, profile=name).parts() for name in ("neural", "classic"))
+    has_models, has_neural_faces = (
+        all(map(neural.models.has, neural.model_files)),
+        store.faces.has_signatures(neural.embeddings[0].name),
+    )
     if has_models != has_neural_faces or (configured.name == "neural") == has_models:
         return configured
-    return msgspec.structs.replace(settings, profile="neural" if has_models else "classic").parts()
+    return neural if has_models else classic
 
 
 class Search:
     def __init__(self, store: Store, profile: Profile, progress: Progress | None = None) -> None:
         self._store, self._profile, self._progress = store, profile, progress
-        self._rule = SameFace(profile)
+        self._rule = SameFace(profile.calibration, profile.fingerprint)
 
     def for_photo(self, image: Image, false_name_rate: float) -> SearchResult:
         refresh_templates(self._store, self._profile, self._progress)
         subject = find_subject(self._profile, image)
         probe = templates(self._profile, cut_out(subject.image, subject.face), PROBE_COPIES)[None]
-        gallery = Gallery(self._profile.statistics, *self._store.people.templates(self._profile.fingerprint))
+        gallery = Gallery(self._profile.calibration, *self._store.people.templates(self._profile.fingerprint))
         shots = Shots(probe[:, 0].repeat(2, 0), np.full(2, subject.face.width), np.ones(2))
         if person_id := CameraRecognizer(gallery, false_name_rate).judge(shots, {}).person:
             return self.for_person(person_id, probe)

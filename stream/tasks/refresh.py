@@ -2,10 +2,14 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
+from recognizer.adaptation.far_examples import far_row
+from recognizer.adaptation.memory import USUAL_FAR_WIDTHS
+from recognizer.adaptation.records import FarConditions
 from recognizer.adaptation.visits import Visit, summarise
 from recognizer.decision.stills import as_track
 from recognizer.enrolment.portraits import Portrait
@@ -59,11 +63,17 @@ def refresh_evidence(store: Store, profile: Profile, sighting_ids: Sequence[str]
             store.faces.set_evidence(key, profile.fingerprint, visit.to_arrays())
             store.database.revise()
 
-    _compute_again(store, profile, sighting_ids, store.faces.best_shot, _visit, save, None)
+    def with_far_example(parts: Profile, shot: tuple[bytes, int]) -> Visit:
+        visit, usual = _visit(parts, shot), FarConditions(USUAL_FAR_WIDTHS, None)
+        if visit.far:
+            return visit
+        return replace(visit, far_row=far_row(parts.describer, parts.detector, [read_photo(shot[0])], [], usual))
+
+    _compute_again(store, profile, sighting_ids, store.faces.best_shot, with_far_example, save, None)
 
 
 def refresh_signatures(store: Store, profile: Profile, progress: Progress | None = None) -> None:
-    rule = SameFace(profile)
+    rule = SameFace(profile.calibration, profile.fingerprint)
 
     def save(key: str, visit: Visit | None) -> None:
         store.faces.set_signature(key, rule.kind, rule.signature(visit.row, visit.width) if visit else np.empty(0))
@@ -73,7 +83,7 @@ def refresh_signatures(store: Store, profile: Profile, progress: Progress | None
 
 
 def _visit(profile: Profile, shot: tuple[bytes, int]) -> Visit:
-    return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.statistics)[0]
+    return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.calibration)[0]
 
 
 def _compute_again(

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from recognizer.errors import InputError
+from recognizer.profiles import users_files
 from stream.core.settings import Camera, Settings
 from stream.outputs.annotated import open_videos, video_paths
 from stream.outputs.lines import event_lines
@@ -51,7 +52,7 @@ def run_pipeline(
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="farface-")))
         # The run keeps the prior that it starts with, even if `farface train` replaces it meanwhile.
-        for trained in settings.data.glob(f"prior-{settings.profile}.npz"):
+        for trained in users_files(settings.data):
             shutil.copy(trained, scratch)
         store = stack.enter_context(Store(settings.data)).tidy(settings.retention)
         profile = msgspec.structs.replace(settings, data=scratch).parts()
@@ -76,6 +77,7 @@ def run_pipeline(
         writer = Writer(Store(settings.data, LIVE_PATIENCE if lossy else BUSY_SECONDS), link.bell.ring)
         stack.enter_context(closing(writer))
 
-        welcome = Welcome(settings.profile, run_store.fingerprint, settings.false_name_rate, settings.adapt)
+        embeddings = msgspec.json.encode(settings.embeddings, enc_hook=str).decode()
+        welcome = Welcome(settings.profile, run_store.fingerprint, settings.false_name_rate, settings.adapt, embeddings)
         work = Dispatcher(queues, run_store, writer, monitor, link.send, videos)
         Hub(link, supervisor, work, run_store, monitor, welcome).run(stop, on_tick)

@@ -11,6 +11,7 @@ from stream.core.events import Event
 from stream.core.settings import Camera, Settings
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.inline import decided, described
+from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
 from stream.sources.feeds import resolve
 from stream.storage import Store
@@ -26,10 +27,10 @@ def watch(
         feeds = resolve([camera], Path(scratch), store.addresses)
         prepare(store, profile, [feed.camera for feed, _ in feeds])
         run_store = RunStore(store, profile)
-        recognizer = Recognizer(profile.statistics, settings.false_name_rate, settings.adapt)
+        recognizer = Recognizer(profile.calibration, settings.false_name_rate, settings.adapt)
         with following(settings, dataclasses.replace(profile)):
             for feed, configured in feeds:
                 drawn = run_store.areas(feed.camera, configured)
                 areas, pin = Areas(drawn.zones, drawn.masks), store.addresses.set_pin
                 findings = described(feed, areas, profile, stop or threading.Event(), pin)
-                yield from decided(findings, feed.camera, recognizer, run_store)
+                yield from decided(findings, feed.camera, recognizer, Enhancer(profile), run_store)

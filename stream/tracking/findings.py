@@ -34,6 +34,7 @@ class TrackPause(Message):
 class TrackEnd(Message):
     track: int
     end: float
+    small: tuple[tuple[np.ndarray, int], ...] = ()  # crops and widths from when a near face was still far
 
 
 class Picture(Message):

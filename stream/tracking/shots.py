@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.faces import Image
+from recognizer.priors.calibration import FAR_WIDTH
 from stream.tracking.findings import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
@@ -22,6 +23,8 @@ SOONEST_SECONDS = 0.25  # between shots that go at once
 STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better
 SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
+SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
+SMALL_SHOTS = 4
 MOST_SHOTS = 24  # in a track; past this, only a clearly better shot is taken
 
 
@@ -39,11 +42,14 @@ class ShotChooser:
         self._waiting: list[ShotCandidate] = []  # best first
         self._best = (0.0, 0)  # quality and width
         self._last = time
+        self._small: list[ShotCandidate] = []
 
     def offer(self, candidate: ShotCandidate, time: float, may_send: bool) -> list[Shot]:
         """Return the candidate's shot if it should go now."""
         shot = candidate.shot
         self._best = max(self._best, (shot.quality, shot.box[2]))
+        if shot.box[2] <= SMALL_WIDTH:
+            self._small = [*(self._small[::2] if len(self._small) >= 2 * SMALL_SHOTS else self._small), candidate]
         if may_send and self._is_due(shot.quality, time):
             self._last = time
             return [self._send(candidate)]
@@ -64,6 +70,10 @@ class ShotChooser:
                 chosen.append(self._send(candidate))
         self._waiting = []
         return chosen
+
+    def small_shots(self) -> tuple[tuple[Image, int], ...]:
+        best = sorted(self._small, key=lambda each: -each.shot.quality)[:SMALL_SHOTS]
+        return tuple((each.crop(), each.shot.box[2]) for each in best if self._best[1] >= FAR_WIDTH)
 
     @property
     def _needed(self) -> int:

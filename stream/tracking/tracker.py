@@ -152,7 +152,10 @@ class Tracker:
         findings: list[TrackMessage] = []
         for followed in map(self._followed.pop, tracks):
             if followed.number is not None:
-                findings += [*followed.chooser.rest(followed.number), TrackEnd(followed.number, followed.end)]
+                findings += [
+                    *followed.chooser.rest(followed.number),
+                    TrackEnd(followed.number, followed.end, followed.chooser.small_shots()),
+                ]
         return findings
 
 

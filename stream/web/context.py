@@ -26,7 +26,6 @@ class Context:
         self.cookie = f"farface-{settings.console.port}"  # browsers share cookies between the ports of a host
         self.stopping = threading.Event()
         self._farface = Farface(settings=settings)
-        self.fingerprint = self._farface.profile.fingerprint
         self._queue = ThreadPoolExecutor(1, "console-faces")
 
     async def in_turn(self, work: Callable[[Farface], Result]) -> Result:

@@ -12,7 +12,7 @@ from recognizer.faces import Array
 from stream.core.health import Health
 from stream.core.settings import Camera
 from stream.pipeline.hub.open_tracks import OpenTracks
-from stream.pipeline.transport.messages import FeedEnd, Finding, SetAreas, Watch
+from stream.pipeline.transport.messages import DescribeAfar, FeedEnd, Finding, SetAreas, Watch
 from stream.sources.frames import Feed
 from stream.tracking.findings import Shot, TrackEnd
 
@@ -22,7 +22,7 @@ LIVE_WINDOW = 16  # few, since each is delay
 
 @dataclass(eq=False)
 class Pending:
-    finding: Finding
+    finding: Finding | DescribeAfar
     row: Array | None = None
 
     @property
@@ -37,6 +37,7 @@ class CameraQueue:
         self.health = Health()
         self.pending: deque[Pending] = deque()
         self.asking: int | None = None  # the track that the recognizer must decide before anything else moves
+        self.is_waiting = False  # for an enhancer or the writer to do their part for that track
         self.ended = False  # no more findings will come
         self.received = 0
         self._window = LIVE_WINDOW if feed.lossy else FILE_WINDOW

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
+from msgspec.structs import replace
+
 from recognizer.decision.verdict import Verdict
+from recognizer.faces import Array
 from stream.outputs.annotated import AnnotatedVideo
 from stream.outputs.monitor import Monitor
 from stream.pipeline.hub.camera_queue import CameraQueue, Pending
 from stream.pipeline.hub.registry import Peer, WorkerRegistry
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.hub.writer import Record, Writer, write
-from stream.pipeline.transport.messages import Credit, Decided, Describe, Described, Finding, Release
+from stream.pipeline.transport.messages import Credit, Decided, Describe, DescribeAfar, Finding, Release
 from stream.tracking.findings import Message, Picture, Shot, TrackEnd, TrackPause
 
 ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
@@ -69,11 +72,17 @@ class Dispatcher:
             self._feed_enhancers()
         self._advance(queue)
 
-    def described(self, peer: Peer, answer: Described) -> None:
-        queue, pending = peer.jobs.pop(answer.job)
+    def described(self, peer: Peer, job: int, row: Array | None) -> None:
+        """Without a row, the shot or the far example is given up."""
+        queue, pending = peer.jobs.pop(job)
         assert pending is not None
-        pending.row = answer.row
+        pending.row = row
         self._feed_enhancers()
+        if isinstance(pending.finding, DescribeAfar) and queue.asking is not None:
+            queue.tracks.open[queue.asking].far_row, queue.is_waiting = row, False
+            self._ask(queue, queue.asking)
+        elif row is None:
+            queue.pending.remove(pending)
         self._advance(queue)
 
     def drop(self, queue: CameraQueue) -> None:
@@ -81,17 +90,15 @@ class Dispatcher:
         queue.received += 1
         self._advance(queue)
 
-    def undescribable(self, peer: Peer, job: int) -> None:
-        queue, pending = peer.jobs.pop(job)
-        assert pending is not None
-        queue.pending.remove(pending)
-        self._feed_enhancers()
-        self._advance(queue)
-
     def decided(self, peer: Peer, answer: Decided) -> None:
         queue, _ = peer.jobs.pop(answer.job)
         assert queue.asking is not None
-        if record := queue.tracks.record(queue.asking, answer):
+        if answer.wants and queue.tracks.open[queue.asking].may_want:
+            queue.is_waiting = True
+            self._undescribed.appendleft((queue, Pending(queue.tracks.far_job(queue.asking, answer.wants))))
+            self._feed_enhancers()
+        elif record := queue.tracks.record(queue.asking, answer):
+            queue.is_waiting = True
             self._storing[queue] = self.writer.submit(partial(write, record=record)), answer.verdict, record
         elif answer.verdict.person is not None and self._run_store.is_stale():
             self.reload()
@@ -102,10 +109,20 @@ class Dispatcher:
         """Go on with the cameras whose sightings the writer has dealt with."""
         for queue in [queue for queue, (written, *_) in self._storing.items() if written.done()]:
             written, verdict, record = self._storing.pop(queue)
+            queue.is_waiting = False
             if written.result():
+                if queue.feed.lossy and "far_row" in record.face.features.evidence:
+                    self._share_examples(queue)
                 self._settle(queue, verdict, record)
             else:
                 self.reload()
+
+    def _share_examples(self, teacher: CameraQueue) -> None:
+        """Other live cameras load their memory again. Recordings do not, as they must not depend on timing."""
+        for peer in self.registry.ready("recognizer"):
+            for queue in [queue for queue in peer.queues if queue.feed.lossy and queue is not teacher]:
+                peer.queues.discard(queue)
+                self._send(peer.address, Release(queue.name))
 
     def _settle(self, queue: CameraQueue, verdict: Verdict, stored: Record | None) -> None:
         assert queue.asking is not None
@@ -146,7 +163,7 @@ class Dispatcher:
                 self._send(peer.address, self._run_store.enrolled())
         asked = {queue for peer in recognizers for queue, _ in peer.jobs.values()}
         for queue in self.queues.values():
-            if queue.asking is not None and queue not in asked and queue not in self._storing:
+            if queue.asking is not None and queue not in asked and not queue.is_waiting:
                 self._ask(queue, queue.asking)
             self._advance(queue)
 
@@ -155,10 +172,9 @@ class Dispatcher:
             if len(peer.jobs) >= ENHANCER_JOBS:
                 return
             queue, pending = self._undescribed.popleft()
-            assert isinstance(pending.finding, Shot)
-            job = next(self._job_numbers)
+            job, work = next(self._job_numbers), pending.finding
             peer.jobs[job] = queue, pending
-            self._send(peer.address, Describe.of(job, pending.finding))
+            self._send(peer.address, Describe.of(job, work) if isinstance(work, Shot) else replace(work, job=job))
 
     def _advance(self, queue: CameraQueue) -> None:
         while queue.asking is None and queue.pending and queue.pending[0].is_ready:
@@ -182,7 +198,7 @@ class Dispatcher:
             return
         if queue not in peer.queues:
             peer.queues.add(queue)
-            self._send(peer.address, self._run_store.load_camera(queue.name))
+            self._send(peer.address, self._run_store.load_camera(queue.name, queue.feed.lossy))
         job = next(self._job_numbers)
         peer.jobs[job] = queue, None
         self._send(peer.address, queue.tracks.question(job, track))

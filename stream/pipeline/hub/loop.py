@@ -137,9 +137,9 @@ class Hub:
     def _described(self, peer: Peer, answer: messages.Described) -> None:
         if self._check(validation.is_valid_row(answer.row, self._row_size)):
             self._supervisor.worked(peer.role)
-            self._work.described(peer, answer)
+            self._work.described(peer, answer.job, answer.row)
         elif peer.pid:
-            self._work.undescribable(peer, answer.job)
+            self._work.described(peer, answer.job, None)
         else:
             self._give_up(peer, "sent a senseless description")
 

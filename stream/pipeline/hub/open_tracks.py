@@ -7,20 +7,23 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from recognizer.adaptation.records import Shots
+from recognizer.adaptation.records import FarConditions, Shots
 from recognizer.adaptation.visits import Visit
 from recognizer.decision.verdict import Verdict
 from recognizer.detection.quality import colourfulness, detail_width
+from recognizer.enhancement.degradation import detail_distribution
 from recognizer.faces import Array
 from recognizer.photos import as_jpeg
+from recognizer.priors.calibration import FAR_WIDTH
 from stream.core.events import Event, timestamp
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.hub.writer import Record
-from stream.pipeline.transport.messages import Decide, Decided, Phase
+from stream.pipeline.transport.messages import Decide, Decided, DescribeAfar, Phase
 from stream.storage.faces import Features, SeenFace
 from stream.tracking.findings import Shot, TrackEnd, TrackMessage
 
 RECENT = 64  # finished tracks kept, to compare with those still open
+FAR_SAMPLE = 4  # shots that show how a far face looks, or that are degraded to look like one
 TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
 
 
@@ -34,6 +37,9 @@ class OpenTrack:
     widths: list[float] = field(default_factory=list)  # px of real detail
     named: Verdict | None = None
     phase: Phase = "open"
+    small: tuple[tuple[Array, int], ...] = ()
+    far_row: Array | None = None
+    may_want: bool = True  # a far example, which is made at most once
 
     @property
     def finished(self) -> bool:
@@ -55,6 +61,7 @@ class OpenTracks:
             if (entry := self.open.get(finding.track)) is None:
                 return False
             entry.end, entry.phase = max(finding.end, entry.end), "ended" if isinstance(finding, TrackEnd) else "paused"
+            entry.small = finding.small if isinstance(finding, TrackEnd) else ()
             return entry.finished or entry.named is None
         if finding.track not in self.open:
             seed = f"{self._run_store.opening_seq} {self.camera} {finding.track} {finding.start}"
@@ -71,11 +78,16 @@ class OpenTracks:
         entry = self.open[track]
         company = [other for other in (*self.open.values(), *self._recent) if entry.was_with(other)]
         named = sorted((other.named for other in company if other.named), key=lambda verdict: verdict.strength)
+        is_far = max(entry.widths) < FAR_WIDTH
         shots = Shots(
             np.array(entry.rows),
             np.array(entry.widths, np.float32),
             np.array([shot.quality for shot in entry.shots], np.float32),
             colourfulness(entry.shots[-1].crop),
+            detail_distribution([shot.crop for shot in entry.shots[-FAR_SAMPLE:]])
+            if is_far and entry.finished
+            else None,
+            entry.far_row,
         )
         return Decide(
             job,
@@ -86,6 +98,14 @@ class OpenTracks:
             announced=entry.named.person if entry.named else None,
             rivals={verdict.person: verdict.strength for verdict in named if verdict.person is not None},
             companions=[other.key for other in company if other.finished],
+            may_want=entry.may_want,
+        )
+
+    def far_job(self, track: int, conditions: FarConditions) -> DescribeAfar:
+        entry = self.open[track]
+        entry.may_want, best = False, max(shot.quality for shot in entry.shots)
+        return DescribeAfar(
+            0, [shot.crop for shot in entry.shots if shot.quality >= best / 2][-FAR_SAMPLE:], entry.small, conditions
         )
 
     def record(self, track: int, answer: Decided) -> Record | None:
@@ -109,7 +129,7 @@ class OpenTracks:
             events.append(replace(stored.event, type="identified") if stored else self._event(track, verdict, False))
         if stored:
             events.append(stored.event)
-            entry.shots, entry.rows = [], []
+            entry.shots, entry.rows, entry.small = [], [], ()
             self._recent.append(self.open.pop(track))
         entry.named = verdict if verdict.person is not None else None
         return events

@@ -9,7 +9,11 @@ from stream.storage import Store
 
 class RunStore:
     def __init__(self, store: Store, profile: Profile) -> None:
-        self.store, self.fingerprint, self.same_face = store, profile.fingerprint, SameFace(profile)
+        self.store, self.fingerprint, self.same_face = (
+            store,
+            profile.fingerprint,
+            SameFace(profile.calibration, profile.fingerprint),
+        )
         self.opening_seq = store.sightings.last_seq
         self.reload()
 
@@ -31,9 +35,10 @@ class RunStore:
     def enrolled(self) -> Enrolled:
         return Enrolled(*self.store.people.templates(self.fingerprint), self.store.cameras.denials(self.fingerprint))
 
-    def load_camera(self, camera: str) -> LoadCamera:
-        cameras = self.store.cameras
-        return LoadCamera(camera, cameras.memory(camera, self.fingerprint), cameras.state(camera, self.fingerprint))
+    def load_camera(self, camera: str, is_live: bool) -> LoadCamera:
+        """A recording learns from other cameras only what they had seen when the run began."""
+        cameras, until = self.store.cameras, self.store.sightings.last_seq if is_live else self.opening_seq
+        return LoadCamera(camera, cameras.memory(camera, self.fingerprint, until), cameras.summary(camera))
 
     def areas(self, name: str, camera: Camera) -> SetAreas:
         return SetAreas(name, *(self.store.cameras.areas(name) or (camera.zones, camera.masks)))

@@ -49,7 +49,7 @@ def _write_now(store: Store, record: Record) -> bool:
             return False
         store.sightings.add(record.event, record.person_id, record.face)
         if record.update:
-            store.cameras.save(record.event.camera, record.face.features.fingerprint, record.update)
+            store.cameras.save(record.event.camera, record.update)
     return True
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from recognizer.adaptation.records import CameraUpdate, Remembered, Shots
+from recognizer.adaptation.records import CameraUpdate, FarConditions, Remembered, Shots, Summary
 from recognizer.decision.verdict import Verdict
 from stream.core.health import Health
 from stream.core.settings import Polygon
@@ -31,6 +31,7 @@ class Welcome(Message):
     fingerprint: str
     false_name_rate: float
     adapt: bool
+    embeddings: str  # the setting, as JSON
 
 
 class Ready(Message):
@@ -122,6 +123,15 @@ class Describe(Message):
         return cls(job, shot.crop, shot.box[2], shot.mirrored)
 
 
+class DescribeAfar(Message):
+    """Describe a near visit as its camera would show it from afar."""
+
+    job: int
+    large: list[np.ndarray]
+    small: tuple[tuple[np.ndarray, int], ...]
+    conditions: FarConditions
+
+
 class Described(Message):
     job: int
     row: np.ndarray
@@ -139,7 +149,7 @@ class Enrolled(Message):
 class LoadCamera(Message):
     camera: str
     memory: list[Remembered]
-    state: dict[str, np.ndarray]
+    summary: Summary
 
 
 class Release(Message):
@@ -157,6 +167,7 @@ class Decide(Message):
     announced: int | None  # whom this track has already been named as
     rivals: dict[int, float]  # people named on other faces at the same time, and how strongly
     companions: list[str]  # finished visits that were in view at the same time, so are other people
+    may_want: bool = False  # a far example
 
 
 class Decided(Message):
@@ -164,6 +175,7 @@ class Decided(Message):
     verdict: Verdict
     evidence: dict[str, np.ndarray] = msgspec.field(default_factory=dict)
     update: CameraUpdate | None = None
+    wants: FarConditions | None = None  # a far example of this visit, after which it is to be asked again
 
 
 ToHub = Hello | Ready | Beat | Fault | Found | Preview | Described | Decided
@@ -177,6 +189,7 @@ ToWorker = (
     | Show
     | Finish
     | Describe
+    | DescribeAfar
     | Enrolled
     | LoadCamera
     | Release

@@ -23,16 +23,17 @@ def is_valid_finding(finding: Finding) -> bool:
     match finding:
         case Shot():
             return (
-                finding.crop.shape == (CROP, CROP, 3)
-                and finding.crop.dtype == np.uint8
+                _is_crop(finding.crop)
                 and _are_times(finding.start, finding.moment, finding.offset or 0)
                 and 0 <= finding.frame < MOST_NUMBER
                 and 0 <= finding.track < MOST_NUMBER
                 and 0 < finding.quality <= 1
                 and _is_box(finding.box)
             )
-        case TrackPause() | TrackEnd():
+        case TrackPause():
             return _are_times(finding.end)
+        case TrackEnd():
+            return _are_times(finding.end) and all(_is_crop(crop) and 0 < width < CROP for crop, width in finding.small)
         case Picture():
             boxes = finding.boxes.values()
             return (
@@ -48,12 +49,17 @@ def is_valid_row(row: Array, size: int) -> bool:
 def is_valid_answer(answer: Decided, shots: int, is_known: Callable[[int], bool]) -> bool:
     verdict, evidence = answer.verdict, answer.evidence
     if evidence and not (
-        {"row", "facts", "deviations"} <= evidence.keys()
-        and (evidence["row"].ndim, evidence["facts"].shape) == (1, (3,))
+        {"row", "facts"} <= evidence.keys() and (evidence["row"].ndim, evidence["facts"].shape) == (1, (3,))
     ):
+        return False
+    if answer.wants and not 0 < answer.wants.widths[0] <= answer.wants.widths[1] < CROP:
         return False
     known = all(person is None or is_known(person) for person in (verdict.person, verdict.likely))
     return 0 <= verdict.best_shot < shots and 0 <= verdict.score <= 1 and known
+
+
+def _is_crop(crop: Array) -> bool:
+    return crop.shape == (CROP, CROP, 3) and crop.dtype == np.uint8
 
 
 def _are_times(*seconds: float) -> bool:

@@ -40,8 +40,12 @@ class Live(BaseModel, from_attributes=True):
 class Learnt(BaseModel, from_attributes=True):
     visits: int = Field(description="In the camera's memory.")
     faces: int = Field(description="About how many different people those visits show.")
-    updates: int = Field(description="Pairs that the target SVMs have learnt from.")
-    rollbacks: int
+    updates: int = Field(description="Visits that the target SVMs learn from.")
+    rollbacks: int = Field(description="Labels that a better visit or a review has withdrawn.")
+    seen: int = Field(description="Visits that it has ever learnt from.")
+    named: int = Field(description="Of those, how many got a name.")
+    named_by_learning: int = Field(description="Of those, how many the enrolled photos alone would not have named.")
+    known_from_afar: list[str]
     drifts: int
     weights: list[list[float]] = Field(description="Each row is a visit's number, then each view's target weight.")
 
@@ -78,7 +82,7 @@ Known = Annotated[str, Depends(_known)]
 def list_cameras(context: Shared, store: Stored) -> list[Camera]:
     """The cameras that are running, configured, or known from their sightings."""
     running = context.monitor.cameras if context.monitor else {}
-    learnt = store.cameras.summaries(context.fingerprint)
+    learnt = store.cameras.summaries()
     cameras = []
     for name in sorted({*_names(context, store), *learnt}):
         configured = context.settings.cameras.get(name)

@@ -1,16 +1,19 @@
 """The decision rule and what a camera learns, on London faces filmed by the simulator."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recognizer.adaptation import drift, memory
+from recognizer.adaptation.far_examples import far_row
 from recognizer.adaptation.records import Remembered, Shots
-from recognizer.adaptation.visits import SMALL_WIDTH, summarise
+from recognizer.adaptation.visits import summarise
 from recognizer.alignment import TEMPLATE, align
-from recognizer.decision import calibration
 from recognizer.decision.camera import CameraRecognizer
+from recognizer.decision.denials import Denials
 from recognizer.detection.quality import detail_width
 from recognizer.detection.stills import find_faces
 from recognizer.enhancement.degradation import degrade
@@ -21,10 +24,11 @@ from recognizer.enrolment.subject import find_subject
 from recognizer.enrolment.templates import templates
 from recognizer.models import ModelStore
 from recognizer.photos import read_photo
+from recognizer.priors.calibration import FAR_WIDTH
 from recognizer.profiles import Profile
 
 ENROLLED, PEOPLE = 12, 24
-RATE = 0.01
+RATE, LAX = 0.01, 0.2
 LOOK_ALIKE, RESEMBLED = 18, 9  # one of the closest pairs in the set
 LONDON_WIDTH = 145  # px
 
@@ -59,12 +63,20 @@ class Studio:
     def filmed(self, person):
         return self.shots([as_filmed(self.smiling[person], TEMPLATE, 24, self.random) for _ in range(5)], 24)
 
-    def camera(self, adapt=True, people=ENROLLED, **stored):
-        gallery = Gallery(self.profile.statistics, np.arange(1, people + 1), self.templates[:people])
-        return CameraRecognizer(gallery, RATE, adapt, **stored)
+    def camera(self, adapt=True, people=ENROLLED, rate=RATE, **stored):
+        gallery = Gallery(self.profile.calibration, np.arange(1, people + 1), self.templates[:people])
+        return CameraRecognizer(gallery, rate, adapt, **stored)
 
     def evidence(self, shots):
-        return summarise(shots, self.profile.statistics)[0].to_arrays()
+        return summarise(shots, self.profile.calibration)[0].to_arrays()
+
+    def walk_up(self, camera, person):
+        """A near visit, with the far example that the camera asks for."""
+        shots, parts = self.near(person), self.profile
+        if conditions := camera.wants_far_example(shots):
+            afar = far_row(parts.describer, parts.detector, [self.smiling[person]], [], conditions)
+            shots = dataclasses.replace(shots, far_row=afar)
+        return camera.conclude(f"near-{person}", shots, None, {}, [])
 
     def walk_past(self, camera, rounds=(0,), people=range(1, PEOPLE + 1)):
         """Yield each visit's key and person, then what `conclude` returns."""
@@ -82,7 +94,7 @@ def studio(shared, models):
 @pytest.mark.parametrize("people", [1, ENROLLED])
 def test_enrolled_people_are_named_from_one_photo_and_strangers_are_not(studio, people):
     camera = studio.camera(people=people)
-    names = {person: camera.judge(studio.near(person), {}).person for person in studio.far if person != LOOK_ALIKE}
+    names = {person: camera.judge(studio.near(person), {}).person for person in studio.far}
     assert names == {person: person if person <= people else None for person in names}
 
 
@@ -99,19 +111,19 @@ def test_a_face_too_small_to_tell_is_unusable(studio):
 def test_a_large_blurred_face_counts_as_small_and_gets_no_wrong_name(studio):
     for person, crop in studio.smiling.items():
         shots = studio.shots([degrade(crop, 12, sigma=3)])
-        assert shots.widths[0] < SMALL_WIDTH
-        assert studio.camera().judge(shots, {}).person in (None, person) or person == LOOK_ALIKE
+        assert shots.widths[0] < FAR_WIDTH
+        assert studio.camera().judge(shots, {}).person in (None, person)
 
 
 def test_a_name_goes_to_one_face_in_view_unless_the_other_is_a_mere_reflection(studio):
     camera, shots = studio.camera(), studio.near(3)
     strength = camera.judge(shots, {}).strength
     assert camera.judge(shots, {3: strength}).reason == "ambiguous"
-    assert camera.judge(shots, {3: strength - 3}).person == 3
+    assert camera.judge(shots, {3: strength - 4}).person == 3
 
 
 def test_one_face_enrolled_under_two_names_gets_neither(studio):
-    gallery = Gallery(studio.profile.statistics, np.arange(1, 5), studio.templates[[0, 1, 2, 2]])
+    gallery = Gallery(studio.profile.calibration, np.arange(1, 5), studio.templates[[0, 1, 2, 2]])
     verdict = CameraRecognizer(gallery, RATE).judge(studio.near(3), {})
     assert (verdict.person, verdict.reason) == (None, "ambiguous")
 
@@ -123,17 +135,11 @@ def test_someone_who_crosses_a_track_is_left_out_of_it(studio):
     assert verdict.best_shot > 0
 
 
-@pytest.fixture
-def fooled(studio, monkeypatch):
-    """The look-alike only just fails on a new camera, so ask for less certainty."""
-    monkeypatch.setattr("recognizer.decision.camera.LEAST_CHANCE", 0.8)
-    assert studio.camera().judge(studio.near(LOOK_ALIKE), {}).person == RESEMBLED
-
-
-def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio, fooled):
+def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio):
     rejection = Remembered("a", studio.evidence(studio.near(LOOK_ALIKE, "neutral")), not_person=RESEMBLED)
+    assert studio.camera(rate=LAX).judge(studio.near(LOOK_ALIKE), {}).person == RESEMBLED
     for adapt in (True, False):
-        camera = studio.camera(adapt, memory=[rejection])
+        camera = studio.camera(adapt, rate=LAX, denials=Denials(studio.profile.calibration, [rejection]))
         assert camera.judge(studio.near(LOOK_ALIKE), {}).reason == "rejected"
         assert camera.judge(studio.near(RESEMBLED), {}).person == RESEMBLED
 
@@ -141,11 +147,11 @@ def test_a_rejected_look_alike_loses_the_name_and_its_owner_keeps_it(studio, foo
 def test_a_correction_names_the_next_visit_and_nobody_else(studio):
     camera = studio.camera(memory=[Remembered("a", studio.evidence(studio.near(20, "neutral")), person=4)])
     names = {person: camera.judge(studio.near(person), {}).person for person in range(ENROLLED + 1, PEOPLE + 1)}
-    assert {person: name for person, name in names.items() if name and person != LOOK_ALIKE} == {20: 4}
+    assert {person: name for person, name in names.items() if name} == {20: 4}
 
 
 def test_strangers_alone_never_become_anyone(studio):
-    strangers = [person for person in studio.far if person > ENROLLED and person != LOOK_ALIKE]
+    strangers = [person for person in studio.far if person > ENROLLED]
     assert {verdict.person for _, _, verdict, *_ in studio.walk_past(studio.camera(), [0, 1] * 5, strangers)} == {None}
 
 
@@ -153,10 +159,8 @@ def test_a_restart_changes_no_verdict(studio):
     camera, remembered = studio.camera(), []
     for key, _, _, evidence, update in studio.walk_past(camera):
         remembered.append(Remembered(key, evidence))
-        state = update.state
-    assert update.summary.updates > 0
-    assert update.summary.weights[-1][1:] != (0.5, 0.5)
-    restarted = studio.camera(memory=remembered, state=state)
+        assert not update.dropped
+    restarted = studio.camera(memory=remembered)
     assert [each[2] for each in studio.walk_past(restarted, [1])] == [each[2] for each in studio.walk_past(camera, [1])]
 
 
@@ -181,11 +185,39 @@ def test_memory_is_bounded_and_a_regular_cannot_crowd_out_the_rest(studio, monke
 
 def test_infrared_visits_are_a_domain_of_their_own(studio):
     camera = studio.camera()
-    *_, (*_, update) = studio.walk_past(camera)
-    without_memory, day = studio.camera(state=update.state), studio.far[1][1]
-    night = Shots(day.rows, day.widths, day.quality, colour=0)
-    assert camera.judge(night, {}) == without_memory.judge(night, {})
-    assert camera.judge(day, {}) != without_memory.judge(day, {})
+    list(studio.walk_past(camera))
+    day = studio.far[1][1]
+    assert camera.memory.matcher.domains.probe(summarise(day, studio.profile.calibration)[0])[1] > PEOPLE / 2
+    night = dataclasses.replace(day, colour=0)
+    assert camera.memory.matcher.domains.probe(summarise(night, studio.profile.calibration)[0])[1] == 0
+
+
+def test_people_who_have_walked_up_are_better_known_from_afar_and_strangers_are_not(studio):
+    taught = studio.camera()
+    *_, (*_, update) = (studio.walk_up(taught, person) for person in studio.far)
+    assert update.known_from_afar == list(range(1, ENROLLED + 1))
+    before, after = (
+        {person: camera.judge(studio.far[person][0], {}) for person in studio.far}
+        for camera in (studio.camera(), taught)
+    )
+    assert np.mean([after[person].score - before[person].score for person in update.known_from_afar]) > 0
+    assert all(after[person].person in (person, None) for person in studio.far)
+    assert sum(after[person].person == person for person in after) >= ENROLLED - 1
+
+
+def test_a_look_alike_who_keeps_coming_matches_no_better(studio):
+    camera, shots = studio.camera(), studio.near(LOOK_ALIKE)
+    list(studio.walk_past(camera))
+    scores = [camera.conclude(f"again-{number}", shots, None, {}, [])[0].score for number in range(20)]
+    assert max(scores[1:]) <= scores[0] + 0.02
+
+
+def test_a_rejection_withdraws_a_label(studio):
+    visits = [Remembered(str(person), studio.evidence(studio.near(person))) for person in studio.far]
+    assert studio.camera(memory=visits).memory.matcher.labels.people[2] == 2  # the index of person 3
+    visits[2] = dataclasses.replace(visits[2], not_person=3)
+    labels = studio.camera(memory=visits).memory.matcher.labels
+    assert 2 not in labels.people and labels.withdrawn[2]
 
 
 def test_a_near_face_is_judged_by_the_far_visits_too(studio):
@@ -196,10 +228,10 @@ def test_a_near_face_is_judged_by_the_far_visits_too(studio):
     assert 0 < strength(PEOPLE - 1) != strength(0)
 
 
-def test_a_look_alike_loses_the_name_once_the_real_person_has_passed(studio, fooled):
+def test_a_look_alike_matches_worse_once_the_real_person_has_passed(studio):
     remembered = [Remembered(str(p), studio.evidence(studio.near(p))) for p in studio.far if p != LOOK_ALIKE]
     camera = studio.camera(memory=remembered)
-    assert camera.judge(studio.near(LOOK_ALIKE), {}).person is None
+    assert camera.judge(studio.near(LOOK_ALIKE), {}).score < studio.camera().judge(studio.near(LOOK_ALIKE), {}).score
     assert camera.judge(studio.near(RESEMBLED), {}).person == RESEMBLED
 
 
@@ -221,12 +253,7 @@ def test_one_face_that_keeps_coming_is_no_drift():
     assert not drift.has_drifted(cosines, same_face=0.5)
 
 
-@given(st.floats(1e-6, 0.1), st.integers(1, 10_000))
-def test_the_threshold_rises_with_caution_and_with_the_gallery(rate, people):
-    assert calibration.threshold(rate / 2, people) > calibration.threshold(rate, people)
-    assert calibration.threshold(rate, people + 20) > calibration.threshold(rate, people)
-
-
-def test_normal_strangers_pass_the_threshold_less_often_than_tolerated():
-    best = np.random.default_rng(0).normal(size=(20_000, 50)).max(1)
-    assert 0.005 < np.mean(best > calibration.threshold(0.05, 50)) < 0.05
+@given(rate=st.floats(1e-6, 0.1), far=st.floats(0, 1))
+def test_the_false_name_rate_moves_the_threshold_both_ways(studio, rate, far):
+    least = studio.profile.calibration.calibrator.least_chance
+    assert 0 < least(2 * rate, far) < least(rate, far) < least(rate / 2, far) < 1

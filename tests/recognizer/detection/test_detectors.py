@@ -1,5 +1,6 @@
 """One contract for every detector. MediaPipe's cases run in its own environment, with no network."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -161,6 +162,7 @@ else:
         python = program(str(ROOT / ".venv-mediapipe/bin/python"))  # made by .ci/mediapipe
         offline = [program("unshare"), "--net", "--map-root-user"]
         command = [*offline, python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "mediapipe", __file__]
-        result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=240)
+        alone = os.environ | {"PYTEST_ADDOPTS": ""}  # this run's options are not meant for that one
+        result = subprocess.run(command, cwd=ROOT, env=alone, capture_output=True, text=True, timeout=240)
         assert result.returncode == 0, result.stdout  # not 0 either if no test was selected
         assert "skipped" not in result.stdout

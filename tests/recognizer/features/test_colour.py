@@ -9,7 +9,7 @@ import pytest
 from recognizer.alignment import align
 from recognizer.detection.stills import find_faces
 from recognizer.detection.yunet import YuNet
-from recognizer.features.embedding import SFace
+from recognizer.features.embedding import BUILT_IN, Embedding
 from recognizer.models import SFACE, YUNET, ModelStore
 
 
@@ -39,6 +39,6 @@ def test_sface_agrees_with_opencvs_only_when_the_channels_are_not_swapped(models
     onnx.save(model, tmp_path / "sface.onnx")
     theirs, detector = cv2.FaceRecognizerSF.create(tmp_path / "sface.onnx", ""), YuNet(ModelStore(models))
     crops = [align(photo, find_faces(detector, photo)[0].landmarks) for photo in photos]
-    for crop, vector in zip(crops, SFace(ModelStore(models)).transform(crops), strict=True):
+    for crop, vector in zip(crops, Embedding(BUILT_IN["sface"], ModelStore(models)).transform(crops), strict=True):
         same, other = (cv2.normalize(theirs.feature(each), None)[0] @ vector for each in (crop, swapped(crop)))
         assert same > max(other, 0.9)

@@ -1,5 +1,7 @@
 """The features, the enhancement and training, on the ORL faces."""
 
+import dataclasses
+
 import cv2
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from recognizer.enhancement.restoration import power_law, tight_crop
 from recognizer.enhancement.simulation import as_filmed
 from recognizer.errors import InputError
 from recognizer.features import FEATURES
+from recognizer.features.embedding import BUILT_IN, Embedding
 from recognizer.features.gabor import Gabor
 from recognizer.features.lbp import LBP
 from recognizer.features.sift import dense_sift
@@ -80,22 +83,22 @@ def test_rows_do_not_depend_on_the_batch(orl_crops):
 
 
 def test_the_neural_profile_keeps_the_embedding_as_it_is(orl_crops, models):
-    from recognizer.features.embedding import SFace
-
     store, crops = ModelStore(models), orl_crops[0][:2]
     describer = Describer.load("neural", store)
     [columns] = [channel.slice for channel in describer.channels if channel.name == "sface"]
-    assert np.array_equal(describer.describe(crops, [20, 60])[:, columns], SFace(store).transform(crops))
+    assert np.array_equal(
+        describer.describe(crops, [20, 60])[:, columns], Embedding(BUILT_IN["sface"], store).transform(crops)
+    )
 
 
-def test_eight_bit_arithmetic_barely_moves_the_embedding(orl_crops, models, monkeypatch):
-    from recognizer.features import embedding
-
+def test_eight_bit_arithmetic_barely_moves_the_embedding(orl_crops, models):
     random, photos = np.random.default_rng(0), orl_crops[0][::12]
     crops = [*photos, *(as_filmed(crop, TEMPLATE, 18, random) for crop in photos), *(photos // 6)]
-    quick = embedding.SFace(ModelStore(models)).transform(crops)
-    monkeypatch.setattr(embedding, "REACH", None)
-    cosines = (quick * embedding.SFace(ModelStore(models)).transform(crops)).sum(1)
+    quick, exact = (
+        Embedding(model, ModelStore(models)).transform(crops)
+        for model in (BUILT_IN["sface"], dataclasses.replace(BUILT_IN["sface"], reach=None))
+    )
+    cosines = (quick * exact).sum(1)
     assert cosines.mean() > 0.99
     assert cosines.min() > 0.97
 

@@ -34,7 +34,7 @@ def test_a_database_of_format_1_opens_and_works(site, old):
         events = [event for _, event in store.sightings.after(0, 9)]
         assert [(event.person, event.reason) for event in events] == [("Zoë", None), (None, "rejected")]
         assert store.faces.best_shot("a") == (b"crop", 30)
-        assert store.cameras.summaries("print")["door"].updates == 4
+        assert store.cameras.summaries()["door"].updates == 4
         assert store.cameras.areas("door") == ([[[0, 0], [1, 0], [1, 1]]], [])
         assert store.cursors.get("mqtt") == 1
 

@@ -125,7 +125,7 @@ def test_names_stay_text_and_nothing_overflows_a_phone(page, live, awkward_names
         live.store.people.rename(number, name)
         live.see(number, name)
     live.see(camera=long)
-    live.store.cameras.save(markup, live.fingerprint, CameraUpdate([], {}, Summary(weights=[(1, 0, 0), (9, 0.7, 1)])))
+    live.store.cameras.save(markup, CameraUpdate([], Summary(weights=[(1, 0, 0), (9, 0.7, 1)])))
     live.monitor.cameras = {markup: Health(state="running"), long: Health(state="offline", problem=markup)}
     live.monitor.show(markup, View(Picture(0, shot, 1, {1: (9, 9, 50, 50)}), {1: "=1+1"}))
     page.set_viewport_size({"width": 360, "height": 740})
@@ -189,7 +189,7 @@ def test_cards_do_not_move_under_the_pointer(page, site):
 
 
 def test_rename_shows_a_refusal_and_reset_empties_a_camera(page, site, material):
-    site.store.cameras.save("door", site.fingerprint, CameraUpdate([], {}, Summary(updates=3)))
+    site.store.cameras.save("door", CameraUpdate([], Summary(updates=3)))
     sign_in(page, f"{site.url}/#people", site.token)
     press(page, f"Rename {material.enrolled[0]}")
     page.keyboard.type(f"{material.enrolled[1]}\n")

@@ -38,7 +38,7 @@ def test_drawn_areas_replace_the_configured_ones_and_no_password_shows(serve):
 def test_reset_drops_one_cameras_learning_and_keeps_its_sightings(site):
     for camera in ("door", "gate"):
         site.see(1, camera)
-        site.store.cameras.save(camera, site.fingerprint, CameraUpdate([], {}, Summary(weights=[(1, 0.5, 0.25)])))
+        site.store.cameras.save(camera, CameraUpdate([], Summary(weights=[(1, 0.5, 0.25)])))
     assert site.api.delete("/api/cameras/learnt", params={"camera": "door"}).status_code == 204
     door, gate = site.get("cameras")
     assert door["learnt"] is None and gate["learnt"]["weights"] == [[1, 0.5, 0.25]]

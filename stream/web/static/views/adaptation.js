@@ -4,11 +4,9 @@ import { ask, toast } from "../dialogs.js";
 import { button, empty, h, heading, muted, svg } from "../dom.js";
 
 const FIGURES = {
-  visits: "visits in memory",
-  faces: "different faces",
-  updates: "SVM updates",
-  rollbacks: "rolled back",
-  drifts: "changes of scene",
+  seen: "visits learnt from",
+  named: "of them named",
+  named_by_learning: "named only thanks to learning",
 };
 
 export default async function show(root, signal) {
@@ -38,6 +36,7 @@ function card({ name, learnt }, reload) {
     { class: "card padded stack" },
     h("div", { class: "spread" }, h("h2", {}, name), resetter),
     h("dl", { class: "figures" }, figures),
+    h("p", {}, `Knows from afar: ${learnt.known_from_afar.join(", ") || "nobody yet"}.`),
     h("div", {}, h("h3", {}, "Ensemble weights"), muted("How much each view trusts what it learnt here.")),
     learnt.weights.length > 1 ? chart(learnt.weights) : muted("The chart appears after a few more visits."),
   );
