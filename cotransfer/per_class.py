@@ -53,12 +53,12 @@ class ClassEnsembles:
         self.target_weights = reweighed(FIRST_WEIGHT, source_loss, target_loss)  # of the taught classes
 
     def decision_function(self, probe: Array, classes: Array, sources: Array) -> Array:
-        """Equation 1 for one probe (d,): its cosine to the ensembles of these classes, which have these sources."""
+        """Equation 1 for probes (..., d): the cosine to the ensembles of these classes, which have these sources."""
         weights = np.full(len(classes), 0.5)
         targets = _unit(sources - sources @ self._rows.T @ self._inverse @ self._rows)  # taught only what they are not
         chosen, taught = np.nonzero(classes[:, None] == self.taught)
         targets[chosen], weights[chosen] = self._targets[taught], self.target_weights[taught]
-        return np.asarray((1 - weights) * (sources @ probe) + weights * (targets @ probe))
+        return np.asarray((1 - weights) * (probe @ sources.T) + weights * (probe @ targets.T))
 
 
 def _unit(rows: Array) -> Array:

@@ -1,65 +1,76 @@
-"""Eigen-domain adaptation (Banerjee and Das, Lemma 1 and equations 7 to 15), linear and in an RKHS.
+"""Eigen-domain adaptation (Banerjee and Das, Lemma 1 and equations 7 to 15) as scikit-learn transformers.
 
-The source is turned so that its principal subspace is the target's, and shifted to the target's mean. The paper's
-`S U_S U_Tᵀ` pairs eigenvectors by rank and arbitrary sign, which scrambles identities. We put the orthogonal
-Procrustes rotation between the two bases; `pairing="literal"` leaves it out, as an ablation.
+The source is turned so that its principal subspace is the target's, and shifted to the target's mean. Give the
+target's unlabelled rows as `fit(source, target)`. In a pipeline, whose `fit` takes the labels, give them as `target=`.
 """
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from recognizer.core.estimator import Estimator
-from recognizer.core.linalg import eigen, principal_axes
+from recognizer.core.linalg import eigen
+from recognizer.core.subspaces import Pairing, Turn, pair
 from recognizer.faces import Array
-from recognizer.kernels import KERNELS
-
-Pairing = Literal["procrustes", "literal"]
+from recognizer.kernels import kernel_named
 
 
-def pair(overlap: Array, pairing: Pairing) -> Array:
-    """The map from source to target components, given `overlap` = U_Sᵀ U_T."""
-    if pairing == "literal" or not overlap.size:
-        return np.eye(*overlap.shape, dtype=overlap.dtype)
-    left, _, right = np.linalg.svd(overlap, full_matrices=False)
-    return np.asarray(left @ right)
+def _domains(estimator: "EDA | KDA", X: Array, y: Array | None) -> tuple[Array, Array]:
+    """The source and target rows. With no target at all, the source is its own."""
+    source = validate_data(estimator, X, dtype=np.float64)
+    given = y if estimator.target is None and np.asarray(y).ndim == 2 else estimator.target
+    target = source if given is None else check_array(given, dtype=np.float64)
+    if target.shape[1] != source.shape[1]:
+        raise ValueError(f"the source has {source.shape[1]} columns, but the target has {target.shape[1]}")
+    return source, target
 
 
-@dataclass(eq=False)
-class EDA(Estimator):
-    """The linear form. On explicit RKHS coordinates it equals `KDA`, and that is how the matcher runs it."""
+def _checked(estimator: "EDA | KDA", X: Array) -> Array:
+    check_is_fitted(estimator)
+    return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
 
-    n_components: int | None = None
-    pairing: Pairing = "procrustes"
 
-    def fit(self, source: Array, target: Array) -> Self:
-        """`source` is (n, d) and `target` is (m, d). Neither has labels."""
-        self.source_mean_, self.target_mean_ = source.mean(0), target.mean(0)
-        self.source_axes_ = principal_axes(source - self.source_mean_, self.n_components)
-        target_axes = principal_axes(target - self.target_mean_, self.n_components)
-        self.turned_axes_ = target_axes @ pair(self.source_axes_.T @ target_axes, self.pairing).T
+class EDA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The linear form. On explicit RKHS coordinates it equals `KDA`."""
+
+    def __init__(
+        self, n_components: int | None = None, pairing: Pairing = "procrustes", target: Array | None = None
+    ) -> None:
+        self.n_components, self.pairing, self.target = n_components, pairing, target
+
+    def fit(self, X: Array, y: Array | None = None) -> Self:
+        self.turn_ = Turn.between(*_domains(self, X, y), self.n_components, self.pairing)
         return self
 
-    def transform(self, source: Array) -> Array:
-        """Move rows of the source domain into the target domain. Target rows need no transform."""
-        return np.asarray((source - self.source_mean_) @ self.source_axes_ @ self.turned_axes_.T + self.target_mean_)
+    def fit_transform(self, X: Array, y: Array | None = None) -> Array:
+        """The source, moved into the target domain."""
+        return self.fit(X, y).turn_.moved(_checked(self, X))
+
+    def transform(self, X: Array) -> Array:
+        """Moves rows of the source domain. With `target=`, rows are the target's, as in a pipeline, and stay."""
+        rows = _checked(self, X)
+        return self.turn_.moved(rows) if self.target is None else rows
 
 
-@dataclass(eq=False)
-class KDA(Estimator):
-    """The kernel form, on Gram matrices alone.
+class KDA(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The kernel form, on Gram matrices alone. It gives distances, for a classifier with `metric="precomputed"`.
 
     The moved source is `mixing_ @ Φ(T)`. Centring (omitted in equations 7 and 8) and the mean shift are folded
     into `mixing_`, so the expanded sums of equations 12 and 13 become plain products.
     """
 
-    kernel: str = "gaussian"
-    n_components: int | None = None
-    pairing: Pairing = "procrustes"
+    def __init__(
+        self,
+        kernel: str = "gaussian",
+        n_components: int | None = None,
+        pairing: Pairing = "procrustes",
+        target: Array | None = None,
+    ) -> None:
+        self.kernel, self.n_components, self.pairing, self.target = kernel, n_components, pairing, target
 
-    def fit(self, source: Array, target: Array) -> Self:
-        kernel = KERNELS[self.kernel]
+    def fit(self, X: Array, y: Array | None = None) -> Self:
+        kernel, (source, target) = kernel_named(self.kernel), _domains(self, X, y)
         source_gram, target_gram = kernel(source, source), kernel(target, target)
         source_basis, target_basis = self._basis(source_gram), self._basis(target_gram)
         rotation = pair(source_basis.T @ kernel(source, target) @ target_basis, self.pairing)
@@ -69,21 +80,27 @@ class KDA(Estimator):
         self.source_gram_ = self.mixing_ @ target_gram @ self.mixing_.T  # equation 12
         return self
 
-    def _basis(self, gram: Array) -> Array:
-        """Equations 7 and 8: B such that the columns of Φᵀ B are the unit principal components."""
-        values, vectors = eigen(gram - gram.mean(0) - gram.mean(1)[:, None] + gram.mean(), self.n_components)
-        return np.asarray((vectors - vectors.mean(0)) / np.sqrt(values))
+    def fit_transform(self, X: Array, y: Array | None = None) -> Array:
+        """(source, source): squared distances within the moved source."""
+        gram = self.fit(X, y).source_gram_
+        return np.asarray(np.maximum(gram.diagonal()[:, None] + gram.diagonal() - 2 * gram, 0))
+
+    def transform(self, X: Array) -> Array:
+        """Equation 15, (probes, source): squared distances in the RKHS, from rows of the target domain."""
+        probes = _checked(self, X)
+        own = np.array([kernel_named(self.kernel)(row, row)[0] for row in probes[:, None]])
+        return np.asarray(np.maximum(own + self.source_gram_.diagonal() - 2 * self.cross_gram(probes).T, 0))
 
     def cross_gram(self, probes: Array) -> Array:
         """Equation 13, (source, probes). The probes need not be among the fitted target rows."""
-        return np.asarray(self.mixing_ @ KERNELS[self.kernel](self.target_, probes))
+        return np.asarray(self.mixing_ @ kernel_named(self.kernel)(self.target_, probes))
 
     def gram(self, probes: Array) -> Array:
         """Equation 14: the Gram matrix of the moved source followed by the probes."""
         cross = self.cross_gram(probes)
-        return np.block([[self.source_gram_, cross], [cross.T, KERNELS[self.kernel](probes, probes)]])
+        return np.block([[self.source_gram_, cross], [cross.T, kernel_named(self.kernel)(probes, probes)]])
 
-    def transform(self, probes: Array) -> Array:
-        """Equation 15, (probes, source): squared distances in the RKHS."""
-        own = np.array([KERNELS[self.kernel](row, row)[0] for row in probes[:, None]])
-        return np.asarray(own + np.diag(self.source_gram_) - 2 * self.cross_gram(probes).T)
+    def _basis(self, gram: Array) -> Array:
+        """Equations 7 and 8: B such that the columns of Φᵀ B are the unit principal components."""
+        values, vectors = eigen(gram - gram.mean(0) - gram.mean(1)[:, None] + gram.mean(), self.n_components)
+        return np.asarray((vectors - vectors.mean(0)) / np.sqrt(values))

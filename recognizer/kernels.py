@@ -58,6 +58,12 @@ def rbf_chi_square(x: Array, y: Array) -> Array:
 KERNELS: dict[str, Kernel] = {k.__name__: k for k in (linear, polynomial, gaussian, rbf, chi_square, rbf_chi_square)}
 
 
+def kernel_named(name: str) -> Kernel:
+    if name not in KERNELS:
+        raise ValueError(f"there is no kernel {name!r}: choose from {', '.join(KERNELS)}")
+    return KERNELS[name]
+
+
 def kernels_for(rows: Array) -> list[str]:
     """The kernels that are defined on these rows."""
     return [name for name in KERNELS if "chi_square" not in name or rows.min() >= 0]

@@ -5,16 +5,15 @@ length, where the nearest by equation 15 is the one with the largest cosine. The
 under the MFKL weights (equation 20).
 """
 
-import copy
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from recognizer.core.linalg import TINY, group_means, unit, whitener
+from recognizer.core.subspaces import Turn
 from recognizer.describer import Channel
 from recognizer.faces import Array
-from recognizer.kda import EDA
 
 SAMPLE = 512  # probe rows that `adapt` looks at
 SAME_PERSON = (0.35, 0.55)  # fused cosines between which two probes go from different people to one
@@ -22,7 +21,6 @@ COUNTING_ROUNDS = 2  # a camera makes all its faces alike, so they are counted a
 HALF_SHIFT = 4  # people in a domain at which half of its mean is put down to the domain, not to them
 HALF_TRUST = 80  # degrees of freedom at which a within-person scatter counts as much as no scatter
 MOST_TRUST = 0.95  # the rest stays a sphere, so that directions never seen to vary are not amplified
-PRIOR_FREEDOM = 90  # what the expected scatter counts for
 TRACK_FREEDOM = 80  # the most that tracks count for: they show how a face varies in seconds, not from day to day
 COMPONENTS = 32  # of the subspaces that are aligned
 FEWEST_TO_TURN = 10  # people in each domain: the subspace of fewer is just those people
@@ -36,20 +34,12 @@ class Scatter(NamedTuple):
     freedom: float
 
 
-class Expected(NamedTuple):
-    """What rows are like before any have been seen. The means and the whitening are shrunk towards it."""
-
-    gallery_mean: Array
-    probe_mean: Array
-    within: list[Array]  # a scatter matrix per channel
-
-
 class Matcher:
     """`channels` must cover the columns of a row, in order."""
 
-    def __init__(self, channels: Sequence[Channel], expected: Expected | None = None, turn: float = TURN) -> None:
-        self.channels, self._expected, self._turn = list(channels), expected, turn
-        self._turns: list[EDA] = []
+    def __init__(self, channels: Sequence[Channel]) -> None:
+        self.channels = list(channels)
+        self._turns: list[Turn] = []
         self.weights = np.array([channel.weight for channel in channels], np.float32)
         self._column_weights = self.weights.repeat([c.slice.stop - c.slice.start for c in channels])
 
@@ -59,11 +49,8 @@ class Matcher:
         self._people, deviations = _summarise(rows, people)
         self._scatters = [self._scatter(deviations, len(rows) - len(self._people))]
         self._people_mean = self._people.mean(0)
-        if self._expected:
-            self._scatters.append(Scatter(self._expected.within, PRIOR_FREEDOM))
         self.diversity_ = 0.0
         self._place(self._people_mean, self._scatters)
-        self._rough = self._blockwise(self._people - self._gallery_centre) * self._column_weights
         return self
 
     def adapt(self, probe_rows: Array, tracks: Sequence[object] | Array | None = None) -> Self:
@@ -75,39 +62,17 @@ class Matcher:
             self._adapt(visits, deviations, len(chosen) - len(visits))
         return self
 
-    def adapted(self, visits: Array, deviations: Array) -> Self:
-        """A copy, sharing the gallery, that is fitted to tracks' means and to shots' deviations from those."""
-        other = copy.copy(self)
-        other._adapt(visits, deviations, len(deviations))
-        return other
-
     def transform(self, rows: Array) -> Array:
         """Probe rows in the adapted space: each block whitened and of unit length."""
         return self._whiten(rows - self._probe_centre)
 
-    def transform_gallery(self, rows: Array) -> Array:
-        """Rows of enrolled photos, moved into the same space."""
-        placed = self._whiten(rows - self._gallery_centre)
-        for channel, eda in zip(self.channels, self._turns, strict=False):
+    def templates(self, people: slice = slice(None)) -> Array:
+        """The enrolled people, moved into the same space."""
+        placed = self._whiten(self._people[people] - self._gallery_centre)
+        for channel, turn in zip(self.channels, self._turns, strict=False):
             block = placed[:, channel.slice]
-            move = (block - eda.source_mean_) @ eda.source_axes_ @ (eda.turned_axes_ - eda.source_axes_).T
-            block[:] = unit(block + self._turn * self.probe_trust_ * move)
+            block[:] = unit(block + TURN * self.probe_trust_ * turn.change(block))
         return placed
-
-    def templates(self, people: Array | slice = slice(None)) -> Array:
-        return self.transform_gallery(self._people[people])
-
-    def shortlist(self, row: Array, count: int) -> Array:
-        """Indices of people who may be near a probe, found without moving the whole gallery into the space."""
-        if len(self._people) <= count:
-            return np.arange(len(self._people))
-        probe = self.transform(row[None])[0]
-        back = np.concatenate([unit(w @ probe[c.slice]) for c, w in zip(self.channels, self._whiteners, strict=True)])
-        return np.sort(np.argpartition(-(self._rough @ back), count)[:count])
-
-    def shares(self, visits: Array) -> Array:
-        """One over the number of these probe rows that look like each of them, so that a regular counts once."""
-        return self._shares(visits - self._probe_centre)
 
     def cosines(self, probes: Array, others: Array) -> Array:
         """(channels, n, m) between rows of the adapted space."""
@@ -116,10 +81,6 @@ class Matcher:
     def fused(self, probes: Array, others: Array) -> Array:
         """(n, m) in -1..1, between rows of the adapted space."""
         return np.asarray((probes * self._column_weights) @ others.T)
-
-    def pooled(self, probes: Array, weights: Array) -> Array:
-        """(1, d): a weighted mean within the adapted space."""
-        return self._blockwise(weights[None] @ probes)
 
     def vote(self, cosines: Array) -> Array:
         """The paper's vote: each channel names its nearest person, with its weight. The fused score breaks ties."""
@@ -138,17 +99,17 @@ class Matcher:
         return np.asarray(self.classes_[self.vote(self.channel_scores(rows))])
 
     def _adapt(self, visits: Array, deviations: Array, freedom: int) -> None:
-        origin = centre = self._expected.probe_mean if self._expected else np.zeros_like(visits[0])
+        centre = np.zeros_like(visits[0])
         for _ in range(COUNTING_ROUNDS):
             shares = self._shares(visits - centre)
             self.diversity_, mean = float(shares.sum()), np.average(visits, 0, shares)
-            centre = origin + _trust_in_mean(self.diversity_) * (mean - origin)
+            centre = _trust_in_mean(self.diversity_) * mean
         tracks = self._scatter(deviations, TRACK_FREEDOM * freedom / (freedom + TRACK_FREEDOM))
         self._place(mean, [*self._scatters, tracks])
-        if self._turn and min(self.diversity_, len(self._people)) >= FEWEST_TO_TURN:
+        if min(self.diversity_, len(self._people)) >= FEWEST_TO_TURN:
             # Lemma 1, after whitening: before it, the probes' principal components are pose and light, not people.
             people, probes = self.templates(slice(None, None, 1 + len(self._people) // SAMPLE)), self.transform(visits)
-            self._turns = [EDA(COMPONENTS).fit(people[:, c.slice], probes[:, c.slice]) for c in self.channels]
+            self._turns = [Turn.between(people[:, c.slice], probes[:, c.slice], COMPONENTS) for c in self.channels]
 
     def _shares(self, centred: Array) -> Array:
         visits = self._blockwise(centred)
@@ -157,14 +118,10 @@ class Matcher:
         return np.asarray(1 / np.maximum(alike.sum(1), 1))
 
     def _place(self, probe_mean: Array, scatters: list[Scatter]) -> None:
-        self.probe_trust_, self.gallery_trust_ = _trust_in_mean(self.diversity_), _trust_in_mean(len(self._people))
-        if self._expected:
-            gallery_from, probes_from = self._expected.gallery_mean, self._expected.probe_mean
-        else:  # both sides start at the origin, so move neither further than the other can follow
-            gallery_from = probes_from = np.zeros_like(probe_mean)
-            self.gallery_trust_ = min(self.gallery_trust_, self.probe_trust_)
-        self._gallery_centre = gallery_from + self.gallery_trust_ * (self._people_mean - gallery_from)
-        self._probe_centre = probes_from + self.probe_trust_ * (probe_mean - probes_from)
+        self.probe_trust_ = _trust_in_mean(self.diversity_)
+        # Both sides start at the origin, so the gallery moves no further than the probes can follow.
+        self._gallery_centre = min(_trust_in_mean(len(self._people)), self.probe_trust_) * self._people_mean
+        self._probe_centre = self.probe_trust_ * probe_mean
         freedom = sum(scatter.freedom for scatter in scatters)
         self._whiteners = [
             whitener(

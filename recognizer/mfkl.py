@@ -6,17 +6,24 @@ the bounds meet. The paper uses subgradients; cutting planes also give a duality
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import linprog
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import SVC
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from recognizer.core.estimator import Estimator
-from recognizer.core.linalg import TINY
+from recognizer.core.linalg import TINY, eigen
 from recognizer.faces import Array
+from recognizer.kernels import KERNELS, kernel_named, kernels_for
 
 MAX_CUTS = 300  # nine kernels need under a hundred
-Blocks = Mapping[tuple[str, str], Array]  # (feature, kernel) -> (n, d) coordinates in that kernel's RKHS
+AS_GOOD = 1.02  # times the best objective, which differs as much from one sample of pairs to another
+LANDMARKS = 300  # rows on which `MFKL` spans each RKHS (Nyström's method)
+Key = tuple[Any, str]  # feature, kernel
+Blocks = Mapping[Key, Array]  # (n, d) coordinates in that kernel's RKHS
 
 
 class Mixture(NamedTuple):
@@ -28,9 +35,6 @@ class Mixture(NamedTuple):
 
 def solve(blocks: Sequence[Array], y: Array, C: float, tolerance: float) -> Mixture:
     """Minimise the SVM objective over mixtures of the kernels `block @ block.T`, to a relative gap of `tolerance`."""
-    from scipy.optimize import linprog
-    from sklearn.svm import SVC
-
     count = len(blocks)
     weights, planes, tried = np.full(count, 1 / count), [], []
     for _ in range(MAX_CUTS):
@@ -54,41 +58,104 @@ def solve(blocks: Sequence[Array], y: Array, C: float, tolerance: float) -> Mixt
     return best
 
 
-@dataclass(eq=False)
-class MFKL(Estimator):
-    """A two-class SVM that keeps the best kernel of each feature, then learns sparse weights for the features.
+class Selection(NamedTuple):
+    weights: dict[Key, float]  # of the kept features, each under its best kernel
+    normals: dict[Key, Array]  # the SVM's, in each block's own units
+    intercept: float
 
-    After `fit`: `kernels_` maps every feature to its kernel, `weights_` maps each kept (feature, kernel) to its
-    share of the mixture, and `coef_` to the SVM's normal in the block's own units.
+
+def select(blocks: Blocks, y: Array, C: float = 0.05, tolerance: float = 1e-3, min_weight: float = 0.02) -> Selection:
+    """Keep the best kernel of each feature, then learn sparse weights for the features. `y` has two classes."""
+    # Centred kernels with equal traces: otherwise a kernel's scale would decide its weight.
+    means = {key: block.mean(0) for key, block in blocks.items()}
+    scales = {key: np.sqrt(block.var(0).sum()) + TINY for key, block in blocks.items()}
+
+    def mix(keys: Sequence[Key]) -> Mixture:
+        return solve([(blocks[key] - means[key]) / scales[key] for key in keys], y, C, tolerance)
+
+    kept = []
+    for feature in dict.fromkeys(feature for feature, _ in blocks):
+        # Of kernels that are as good as the best, the first is the cheapest.
+        objectives = {key: mix([key]).objective for key in blocks if key[0] == feature}
+        kept.append(next(key for key, value in objectives.items() if value <= AS_GOOD * min(objectives.values())))
+    while (mixture := mix(kept)).weights.min() < min_weight and len(kept) > 1:
+        del kept[mixture.weights.argmin()]
+    normals = {key: normal / scales[key] for key, normal in zip(kept, mixture.coefficients, strict=True)}
+    intercept = mixture.intercept - sum(means[key] @ normal for key, normal in normals.items())
+    return Selection(dict(zip(kept, mixture.weights.tolist(), strict=True)), normals, intercept)
+
+
+class MFKL(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn classifier. Each of `groups` lists the columns of one feature; by default all are one.
+
+    With more than two classes, each is told from the rest by a mixture of its own. After `fit`, `weights_` holds a
+    dict for each mixture, from (the group's number, the kernel's name) to its share.
     """
 
-    C: float = 0.05
-    tolerance: float = 1e-3
-    min_weight: float = 0.02  # a feature with a smaller share is not worth computing
+    def __init__(
+        self,
+        groups: Sequence[Sequence[int] | slice] | None = None,
+        kernels: Sequence[str] = ("linear", "polynomial", "gaussian", "rbf"),
+        C: float = 1.0,
+        tolerance: float = 1e-2,
+        min_weight: float = 0.02,
+    ) -> None:
+        self.groups, self.kernels, self.C, self.tolerance, self.min_weight = groups, kernels, C, tolerance, min_weight
 
-    def fit(self, blocks: Blocks, y: Array) -> Self:
-        """`y` is (n,) booleans or -1 and 1."""
-        # Centred kernels with equal traces: otherwise a kernel's scale would decide its weight.
-        means = {key: block.mean(0) for key, block in blocks.items()}
-        scales = {key: np.sqrt(block.var(0).sum()) + TINY for key, block in blocks.items()}
-
-        def mix(keys: Sequence[tuple[str, str]]) -> Mixture:
-            return solve([(blocks[key] - means[key]) / scales[key] for key in keys], y, self.C, self.tolerance)
-
-        self.kernels_: dict[str, str] = {}
-        for feature in dict.fromkeys(feature for feature, _ in blocks):
-            candidates = [key for key in blocks if key[0] == feature]
-            self.kernels_[feature] = candidates[mix(candidates).weights.argmax()][1]
-        kept = list(self.kernels_.items())
-        while (mixture := mix(kept)).weights.min() < self.min_weight and len(kept) > 1:
-            del kept[mixture.weights.argmin()]
-        self.weights_ = dict(zip(kept, mixture.weights.tolist(), strict=True))
-        self.coef_ = {key: normal / scales[key] for key, normal in zip(kept, mixture.coefficients, strict=True)}
-        self.intercept_ = mixture.intercept - sum(means[key] @ normal for key, normal in self.coef_.items())
+    def fit(self, X: Array, y: Array) -> Self:
+        """`X` is (n, d), and `y` (n,)."""
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("MFKL needs two classes or more, but y has only one class")
+        for name in self._kernels:
+            kernel_named(name)
+        chosen = np.linspace(0, len(X) - 1, min(len(X), LANDMARKS), dtype=int)
+        self.maps_ = {}
+        for number, columns in enumerate([slice(None)] if self.groups is None else self.groups):
+            rows = X[:, columns if isinstance(columns, slice) else list(columns)]
+            for name in (name for name in kernels_for(rows) if name in self._kernels):
+                self.maps_[number, name] = _Nystrom(columns, name, rows, chosen)
+        if not self.maps_:
+            raise ValueError(f"none of the kernels {self._kernels} is defined on these columns")
+        blocks = {key: each.transform(X) for key, each in self.maps_.items()}
+        classes = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        self.selections_ = [select(blocks, labels == one, self.C, self.tolerance, self.min_weight) for one in classes]
+        self.weights_ = [selection.weights for selection in self.selections_]
         return self
 
-    def decision_function(self, blocks: Blocks) -> Array:
-        return np.asarray(sum(blocks[key] @ normal for key, normal in self.coef_.items()) + self.intercept_)
+    def decision_function(self, X: Array) -> Array:
+        """(n,) for two classes, and (n, classes) for more."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        blocks = {key: self.maps_[key].transform(X) for key in {key for each in self.weights_ for key in each}}
+        scores = [
+            sum(blocks[key] @ normal for key, normal in each.normals.items()) + each.intercept
+            for each in self.selections_
+        ]
+        return np.asarray(scores[0]) if len(scores) == 1 else np.column_stack(scores)
 
-    def predict(self, blocks: Blocks) -> Array:
-        return self.decision_function(blocks) > 0
+    def predict(self, X: Array) -> Array:
+        scores = self.decision_function(X)
+        return np.asarray(self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)])
+
+    @property
+    def _kernels(self) -> list[str]:
+        return [self.kernels] if isinstance(self.kernels, str) else list(self.kernels)
+
+
+class _Nystrom:
+    """Coordinates in a kernel's RKHS. The kernels' bandwidths suit rows of about unit length, so rows are scaled."""
+
+    def __init__(self, columns: Sequence[int] | slice, kernel: str, rows: Array, landmarks: Array) -> None:
+        self._columns, self._kernel = columns if isinstance(columns, slice) else list(columns), kernel
+        self._origin = 0 if "chi_square" in kernel else rows.mean(0)
+        self._scale = np.sqrt(((rows - self._origin) ** 2).sum(1).mean()) + TINY
+        self._landmarks = (rows[landmarks] - self._origin) / self._scale
+        values, vectors = eigen(KERNELS[kernel](self._landmarks, self._landmarks) + 10 * TINY)  # never empty
+        self._projection = vectors / np.sqrt(values)
+
+    def transform(self, X: Array) -> Array:
+        rows = (X[:, self._columns] - self._origin) / self._scale
+        return np.asarray(KERNELS[self._kernel](rows, self._landmarks) @ self._projection)

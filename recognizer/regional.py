@@ -15,7 +15,6 @@ GRID = 6  # regions along each side
 REGION = 12  # px
 SIDE = GRID * REGION  # px: the paper's 72
 REGIONS = GRID * GRID
-LPQ_COLUMNS = REGIONS * 256
 LPQ_WINDOW = 9  # px: a smaller window reads frequencies that small faces lack
 SIFT_BLUR = 0.8  # px
 SIFT_CELL = 6  # px: a descriptor of 4 x 4 cells reaches past its region, which forgives misalignment
@@ -49,11 +48,6 @@ def regional_sift(crop: Image) -> Array:
     unit = clipped / (np.linalg.norm(clipped, axis=1, keepdims=True) + 1e-3)
     as_bytes: Array = np.minimum(512 * unit, 255).round().astype(np.uint8)
     return as_bytes
-
-
-def regional_row(crop: Image) -> Array:
-    """Both views' histograms as one row: LPQ in the first LPQ_COLUMNS, then SIFT."""
-    return np.concatenate([regional_lpq(crop).ravel(), regional_sift(crop).ravel()], dtype=np.float32)
 
 
 def chi_square(probe: Array, gallery: Array) -> Array:

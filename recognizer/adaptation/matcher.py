@@ -7,6 +7,7 @@ import numpy as np
 from cotransfer.per_class import ClassEnsembles
 from recognizer.adaptation.domains import Domains, RememberedVisit, best
 from recognizer.adaptation.labels import UNKNOWN, label, sources, usual_shares
+from recognizer.adaptation.refit import refitted
 from recognizer.adaptation.visits import Visit
 from recognizer.adaptation.weighing import Weighing
 from recognizer.enrolment.gallery import Gallery
@@ -24,13 +25,14 @@ class AdaptedMatcher:
         self._gallery, self.domains = gallery, Domains(gallery, visits)
         self.labels = label(gallery, self.domains)
         self._taught, self._counts = np.unique(self.labels.people[self.labels.people >= 0], return_counts=True)
+        self._weighings: dict[bool, Weighing] = {}
         self._ensembles: dict[bool, list[ClassEnsembles]] = {}
 
     def compare(self, visit: Visit) -> tuple[Array, Evidence]:
         """The people whom the visit may show, as indices into the gallery, and the evidence for each."""
         gallery, far = self._gallery, visit.far
         probe, faces = self.domains.probe(visit)
-        weighing = Weighing(gallery.calibration, far)
+        weighing = self.weighing(far)
         people = np.union1d(best(weighing.z_scores(probe, gallery.sources(far)), SHORTLIST), self._taught)
         theirs = sources(gallery, self.domains, far, people)
         counts = (people[:, None] == self._taught) @ self._counts
@@ -52,10 +54,20 @@ class AdaptedMatcher:
         )
         return people, evidence
 
+    def weighing(self, far: bool) -> Weighing:
+        if far not in self._weighings:
+            calibration, known = self._gallery.calibration, self._labels_of_size(far) != UNKNOWN
+            examples = (self.domains.afar if far else self.domains.own)[known]
+            theirs = self._gallery.sources(far)[self._taught]
+            cosines = np.stack([examples[:, c.slice] @ theirs[:, c.slice].T for c in calibration.channels], -1)
+            weights = refitted(calibration.weights[int(far)], cosines, self.labels.people[known, None] == self._taught)
+            self._weighings[far] = Weighing(calibration, far, weights)
+        return self._weighings[far]
+
     def ensembles(self, far: bool) -> list[ClassEnsembles]:
         """For each view. The far ones learn from the far example of a near visit, where it has one."""
         if far not in self._ensembles:
-            weighing, known = Weighing(self._gallery.calibration, far), self.labels.people != UNKNOWN
+            weighing, known = self.weighing(far), self.labels.people != UNKNOWN
             examples = weighing.split((self.domains.afar if far else self.domains.own)[known])
             theirs = weighing.split(sources(self._gallery, self.domains, far, self._taught))
             self._ensembles[far] = [
@@ -64,13 +76,15 @@ class AdaptedMatcher:
             ]
         return self._ensembles[far]
 
+    def _labels_of_size(self, far: bool) -> Array:
+        return np.where(self.domains.has_far if far else ~self.domains.far, self.labels.people, UNKNOWN)
+
     def _expected(self, far: bool, people: Array, z_scores: Array) -> tuple[Array, float]:
         """How well these people's labelled visits of this size match their photos, and how far that is known, 0..1.
 
         Someone who has none is expected to match as well as the others do.
         """
-        labels = np.where(self.domains.has_far if far else ~self.domains.far, self.labels.people, UNKNOWN)
-        own = labels[:, None] == people
+        own = self._labels_of_size(far)[:, None] == people
         totals, counts = (own * z_scores).sum(0), own.sum(0)
         known = np.count_nonzero(counts)
         usual = (totals / np.maximum(counts, 1)).sum() / max(known, 1)

@@ -1,5 +1,6 @@
 """A summary as a table of text, and as a page with plots."""
 
+import base64
 import html
 import json
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ from recognizer.evaluation.summary import FALSE_NAME_RATE, Summary
 
 COUNTS = ("people", "probes", "strangers")
 RATES = {"rank1": "rank-1", "equal_error_rate": "equal error", "named": f"named at {FALSE_NAME_RATE:.0%} false"}
+PRODUCT_RATES = RATES | {"named": "named", "wrong": "wrong"}
 FILES = ("index.html", "plots.png", "summary.json")
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>farface evaluation</title>
 <h1>farface evaluation</h1><pre>{table}</pre>
@@ -24,12 +26,21 @@ def with_interval(figures: Summary, name: str) -> str:
     return f"{figures[name]:.4f} ({low:.3f}-{high:.3f})"
 
 
+def columns(rows: list[dict[str, str]]) -> str:
+    cells = [list(rows[0]), *(list(row.values()) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
 def table(summary: Summary) -> str:
-    rows = [["split", *COUNTS, *RATES.values()]]
-    for name, part in summary["splits"].items():
-        rows.append([name, *(str(part[count]) for count in COUNTS), *(with_interval(part, key) for key in RATES)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    rates = PRODUCT_RATES if "wrong" in next(iter(summary["splits"].values())) else RATES
+    rows = [
+        {"split": name}
+        | {count: str(part[count]) for count in COUNTS}
+        | {label: with_interval(part, key) for key, label in rates.items()}
+        for name, part in summary["splits"].items()
+    ]
+    lines = [columns(rows)]
     lines.append(f"rank-1 over all: {summary['rank1']:.4f}. Brackets hold 95% intervals.")
     lines += [
         f"half total error on {group}: {value:.4f}" for group, value in summary.get("half_total_error", {}).items()
@@ -39,9 +50,9 @@ def table(summary: Summary) -> str:
     return "\n".join(lines)
 
 
-def prepare_report(folder: Path) -> None:
+def prepare_report(folder: Path, plots: bool = True) -> None:
     """Fail now, not after minutes of scoring, if the report cannot be written."""
-    if not find_spec("matplotlib"):
+    if plots and not find_spec("matplotlib"):
         raise InputError("reports need matplotlib: add farface's `report` extra (pip install '.[report]')")
     page = folder / "index.html"
     is_earlier_report = page.is_file() and page.read_bytes().startswith(PAGE.partition("\n")[0].encode())
@@ -65,6 +76,20 @@ def write_report(summary: Summary, folder: Path) -> None:
     (folder / "summary.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
 
 
+def write_video_report(summary: Summary, text: str, pictures: list[tuple[str, bytes]], folder: Path) -> None:
+    """Write index.html, with a captioned JPEG for each miss and wrong name, and summary.json."""
+    prepare_report(folder, plots=False)
+    figures = "".join(
+        f'<figure style="display: inline-block"><img height="160" alt="" src="data:image/jpeg;base64,'
+        f'{base64.b64encode(jpeg).decode()}"><figcaption>{html.escape(caption)}</figcaption></figure>\n'
+        for caption, jpeg in pictures
+    )
+    head = PAGE.partition("<img")[0].format(table=html.escape(text))
+    (folder / "index.html").touch(mode=0o600)
+    (folder / "index.html").write_text(f"{head}{figures}</html>\n", encoding="utf-8")
+    (folder / "summary.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
+
+
 def _plot(summary: Summary, cmc: Any, roc: Any, blur: Any, weights: Any) -> None:
     for name, part in summary["splits"].items():
         cmc.plot(range(1, len(part["cmc"]) + 1), part["cmc"], marker=".", label=name)
@@ -78,6 +103,7 @@ def _plot(summary: Summary, cmc: Any, roc: Any, blur: Any, weights: Any) -> None
     blur.set(title="Gallery degradation", xlabel="blur σ, px of the aligned crop", ylabel="KL divergence")
     weights.barh(list(summary["weights"]), list(summary["weights"].values()))
     weights.set(title="Feature and kernel weights", xlabel="weight")
-    for axes in (cmc, roc, blur):
+    blur.set_visible(bool(blur.lines))
+    for axes in (each for each in (cmc, roc, blur) if each.lines):
         axes.legend(fontsize="small")
         axes.grid(alpha=0.3)

@@ -1,6 +1,6 @@
 """Evaluate splits and gather the figures in one dictionary, ready for JSON."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from recognizer.core.roc import equal_error_threshold, half_total_error
 from recognizer.describer import Describer
 from recognizer.enhancement.degradation import SIGMAS
 from recognizer.errors import InputError
+from recognizer.evaluation import product
 from recognizer.evaluation.metrics import ranks, rate
 from recognizer.evaluation.protocols import GROUPS, Split
 from recognizer.evaluation.scoring import Scored, score
 from recognizer.faces import Array
+from recognizer.profiles import Profile
 
 Summary = dict[str, Any]
 FALSE_NAME_RATE = 0.01  # of strangers, at which the open-set rate is read
@@ -20,23 +22,40 @@ CMC_RANKS = 20
 ROC_POINTS = np.geomspace(1e-4, 1, 41)  # false accept rates
 
 
+class Product(NamedTuple):
+    profile: Profile
+    false_name_rate: float
+
+
 def evaluate(
-    splits: list[Split], describer: Describer, size: int | None = None, adapt: bool = True, progress: Progress = silent
+    splits: list[Split],
+    method: Describer | Product,
+    size: int | None = None,
+    adapt: bool = True,
+    progress: Progress = silent,
 ) -> Summary:
-    """Score the splits that the data can fill, with probes no wider than `size` px. "rank1" pools them all."""
-    results = [score(split, describer, size, adapt, progress) for split in splits if split.usable]
+    """Score the splits that the data can fill, with probes no wider than `size` px. "rank1" pools them all.
+
+    A describer stands for the paper's matcher on its rows.
+    """
+    usable, is_product = [split for split in splits if split.usable], isinstance(method, Product)
+    if isinstance(method, Product):
+        results = [product.score(split, size, adapt, progress, *method) for split in usable]
+    else:
+        results = [score(split, method, size, adapt, progress) for split in usable]
     if not results:
         raise InputError("too little data for this protocol: it needs two enrolled people and a probe of one of them")
-    parts = {result.split.name: _summarise(result) for result in results}
+    parts = {result.split.name: _summarise(result, is_product) for result in results}
     pooled = np.average([part["rank1"] for part in parts.values()], weights=[part["probes"] for part in parts.values()])
-    weights = {channel.name: channel.weight for channel in describer.channels}
+    channels = (method.profile.calibration if isinstance(method, Product) else method).channels
+    weights = {channel.name: float(channel.weight) for channel in channels}
     summary = {"rank1": float(pooled), "size": size, "adapted": adapt, "weights": weights, "splits": parts}
     if {result.split.group for result in results} == set(GROUPS):
         summary["half_total_error"] = _verify(results)
     return summary
 
 
-def _summarise(result: Scored) -> Summary:
+def _summarise(result: Scored, is_product: bool) -> Summary:
     same = result.truth[:, None] == result.enrolled
     known = same.any(1)
     people, scores, same = result.truth[known], result.scores[known], same[known]
@@ -53,6 +72,10 @@ def _summarise(result: Scored) -> Summary:
         "named": rate((places == 1) & (genuine > cut), people),
         "strangers_named": rate(strangers > cut, people if known.all() else result.truth[~known]),
     }
+    if is_product:  # its votes are the names that it gave, by its own threshold
+        rates["named"] = rates.pop("vote")
+        rates["wrong"] = rate((result.votes != "") & (result.votes != result.truth), result.truth)
+        del rates["strangers_named"]
     accepted = [float(np.mean(genuine >= level)) for level in np.quantile(impostor, 1 - ROC_POINTS)]
     return {
         "people": len(result.enrolled),

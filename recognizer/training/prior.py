@@ -24,7 +24,7 @@ from recognizer.faces import Array
 from recognizer.features import FEATURES
 from recognizer.features.embedding import BUILT_IN, Embedding
 from recognizer.kernels import KERNELS, KernelMap, Landmarks, kernels_for
-from recognizer.mfkl import MFKL, Blocks
+from recognizer.mfkl import Blocks, select
 from recognizer.models import ModelStore
 
 FEWEST_PEOPLE = 16  # with two photos each: two halves, of which a quarter each must make impostor pairs
@@ -34,9 +34,6 @@ COPIES = (SMALL, SMALL, SMALL, (26, 40), (40, FACE_WIDTH))  # ranges of face wid
 PAIRS = 1500  # of each class, from each half of the people
 VALIDATION_EVERY = 4  # one person in this many
 MOST_CHANNELS = {"classic": 5, "neural": 4}  # bounds the time for a face and the size of the prior
-# Photos taken on one day flatter hand-crafted features: months later they keep far less of their accuracy than
-# the embedding does, and the pairs cannot show that. So MFKL shares out only the rest.
-LEAST_EMBEDDING_WEIGHT = 0.65
 
 Key = tuple[str, str]  # feature, kernel
 
@@ -60,8 +57,8 @@ def train(crops: Array, labels: Array, profile: str, models: ModelStore, progres
     )
     fitting, validation = _score_pairs(samples, progress)
     weights = weigh(*fitting, MOST_CHANNELS[profile])
-    if profile == "neural":
-        weights = _favour_embedding(weights)
+    if profile == "neural":  # the embedding comes first, and marks a neural prior even without weight
+        weights = {(EMBEDDING, "linear"): 0.0} | weights
     encoders = {}
     for feature, kernel in reported([key for key in weights if key[0] != EMBEDDING], "Fitting the prior", progress):
         encoders[_name((feature, kernel))] = fit_encoders(samples, feature, [kernel])[0]
@@ -150,21 +147,14 @@ def _pairs(samples: Samples, among: Array, random: np.random.Generator) -> Array
 def weigh(similarities: Blocks, genuine: Array, most: int) -> dict[Key, float]:
     """Each kept channel's share of the fused similarity."""
     while True:
-        mfkl = MFKL().fit(similarities, genuine)
-        slopes = {key: float(normal[0]) for key, normal in mfkl.coef_.items()}
+        selection = select(similarities, genuine)
+        slopes = {key: float(normal[0]) for key, normal in selection.normals.items()}
         if (len(slopes) <= most and min(slopes.values()) > 0) or len(slopes) == 1:
             break
         # Too many channels, or one that counts against a match, which only fits a quirk of these photos.
-        weakest = min(slopes, key=lambda key: np.sign(slopes[key]) * mfkl.weights_[key])
+        weakest = min(slopes, key=lambda key: np.sign(slopes[key]) * selection.weights[key])
         similarities = {key: similarities[key] for key in slopes if key != weakest}
     return {key: round(slope / sum(slopes.values()), 4) for key, slope in slopes.items()}
-
-
-def _favour_embedding(weights: dict[Key, float]) -> dict[Key, float]:
-    others = {key: weight for key, weight in weights.items() if key[0] != EMBEDDING}
-    total = sum(others.values())
-    rest = min(total, 1 - LEAST_EMBEDDING_WEIGHT)
-    return {(EMBEDDING, "linear"): 1 - rest} | {key: round(rest * weight / total, 4) for key, weight in others.items()}
 
 
 def _validate(similarities: Blocks, genuine: Array, weights: dict[Key, float]) -> dict[str, Any]:

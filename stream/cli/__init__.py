@@ -11,7 +11,7 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Parameter
 
 from recognizer.errors import InputError
-from stream.cli import demo, evaluate, find, people, run, serve, upkeep
+from stream.cli import demo, evaluate, find, people, run, serve, train, upkeep
 from stream.cli.progress import complain, hide_addresses
 from stream.core.threads import LIBRARY_THREADS
 
@@ -39,8 +39,8 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     upkeep.backup,
     upkeep.restore,
     evaluate.evaluate,
-    evaluate.calibrate,
-    evaluate.train,
+    train.calibrate,
+    train.train,
 )
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)

@@ -3,9 +3,10 @@
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from recognizer.core.progress import Progress
 from stream.core.addresses import without_login
 
 
@@ -35,9 +36,9 @@ def progress_bar(label: str, enabled: bool = True) -> Iterator[Callable[[int, in
         yield lambda done, total: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
-    bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+    bar = Bar(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
     task = bar.add_task(label)
 
     def update(done: int, total: int) -> None:
@@ -52,3 +53,23 @@ def progress_bar(label: str, enabled: bool = True) -> Iterator[Callable[[int, in
 
 def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number} {one if number == 1 else many or one + 's'}"
+
+
+def tell_skipped(lines: list[str]) -> None:
+    for line in lines:
+        print(f"skipped {line}", file=sys.stderr)
+
+
+@contextmanager
+def bars() -> Iterator[Progress]:
+    """One progress bar after another: a task that reports no steps finished starts a new one."""
+    with ExitStack() as stack:
+        updates = []
+
+        def progress(task: str, done: int, total: int) -> None:
+            if not done:
+                stack.close()
+                updates.append(stack.enter_context(progress_bar(task)))
+            updates[-1](done, total)
+
+        yield progress

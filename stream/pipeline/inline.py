@@ -28,16 +28,26 @@ Pin = Callable[[str, str], None]  # is told a host, and the certificate that it 
 
 
 def described(
-    feed: Feed, areas: Areas, profile: Profile, stop: threading.Event, pin: Pin | None = None
+    feed: Feed,
+    areas: Areas,
+    profile: Profile,
+    stop: threading.Event,
+    pin: Pin | None = None,
+    health: Health | None = None,
 ) -> Iterator[Described]:
     """The detector and the enhancer: each shot with its row, and each track's end."""
     enhancer = Enhancer(profile)
-    for finding in tracked(feed, Tracker(profile.detector, areas), stop, pin):
+    for finding in tracked(feed, Tracker(profile.detector, areas), stop, pin, health):
         yield finding, enhancer.describe(Describe.of(0, finding)).row if isinstance(finding, Shot) else None
 
 
 def decided(
-    findings: Iterable[Described], camera: str, recognizer: Recognizer, enhancer: Enhancer, run_store: RunStore
+    findings: Iterable[Described],
+    camera: str,
+    recognizer: Recognizer,
+    enhancer: Enhancer,
+    run_store: RunStore,
+    keep: bool = True,
 ) -> Iterator[Event]:
     """The recognizer and the store. The enhancer makes far examples."""
     tracks = OpenTracks(camera, run_store)
@@ -58,13 +68,15 @@ def decided(
                 tracks.open[finding.track].far_row = enhancer.describe(tracks.far_job(finding.track, answer.wants)).row
                 continue
             record = tracks.record(finding.track, answer)
-            if write(run_store.store, record) if record else not run_store.is_stale():
+            if write(run_store.store, record) if record and keep else not run_store.is_stale():
                 yield from tracks.settle(finding.track, answer.verdict, record)
                 break
 
 
-def tracked(feed: Feed, tracker: Tracker, stop: threading.Event, pin: Pin | None = None) -> Iterator[TrackMessage]:
-    health, reported = Health(), None
+def tracked(
+    feed: Feed, tracker: Tracker, stop: threading.Event, pin: Pin | None = None, health: Health | None = None
+) -> Iterator[TrackMessage]:
+    health, reported = health or Health(), None
     for frame in read_feed(feed, health, stop):
         if pin and health.pin and not feed.pin:
             feed.pin = health.pin

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
 from recognizer.core.linalg import principal_axes
 from recognizer.kda import EDA, KDA
@@ -62,3 +65,23 @@ def test_procrustes_pairing_keeps_the_identities_that_the_literal_form_scrambles
 def test_a_source_of_one_row_moves_to_the_mean_of_the_target():
     target = domain(np.random.default_rng(0), 9)
     assert np.allclose(EDA().fit(np.ones((1, 5)), target).transform(np.ones((1, 5))), target.mean(0))
+
+
+@pytest.mark.parametrize("estimator", [EDA(), KDA()])
+def test_they_keep_scikit_learns_contract(estimator):
+    assert sum(result["status"] == "passed" for result in check_estimator(estimator, on_skip=None)) > 40
+
+
+def test_in_a_pipeline_they_carry_a_classifier_into_the_target_domain():
+    random = np.random.default_rng(0)
+    gallery, people = random.normal(size=(40, 12)), np.arange(200) // 5
+    probes = gallery[people] + random.normal(0, 0.2, (200, 12)) + 3
+    nearest, precomputed = KNeighborsClassifier(1), KNeighborsClassifier(1, metric="precomputed")
+    assert nearest.fit(gallery, np.arange(40)).score(probes, people) < 0.6
+    for steps in ((EDA(target=probes), nearest), (KDA("linear", target=probes), precomputed)):
+        assert make_pipeline(*steps).fit(gallery, np.arange(40)).score(probes, people) > 0.95
+
+
+def test_an_unknown_kernel_is_refused():
+    with pytest.raises(ValueError, match="no kernel 'banana'"):
+        KDA("banana").fit(np.eye(2))

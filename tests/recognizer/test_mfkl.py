@@ -1,8 +1,11 @@
 import cvxpy
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
-from recognizer.mfkl import MFKL, solve
+from recognizer.mfkl import MFKL, select, solve
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -31,12 +34,40 @@ def rings(seed):
 
 def test_each_feature_gets_its_own_kernel_and_noise_gets_no_weight():
     y, blocks = rings(0)
-    mfkl = MFKL().fit(blocks, y)
-    assert set(mfkl.weights_) == {("rings", "polynomial"), ("shift", "linear")}
-    assert sum(mfkl.weights_.values()) == pytest.approx(1)
+    weights = select(blocks, y).weights
+    assert set(weights) == {("rings", "polynomial"), ("shift", "linear")}
+    assert sum(weights.values()) == pytest.approx(1)
 
 
-def test_it_classifies_new_rows_from_the_kept_blocks_alone():
-    mfkl = MFKL().fit(*reversed(rings(0)))
-    y, blocks = rings(1)
-    assert np.mean(mfkl.predict({key: blocks[key] for key in mfkl.weights_}) == y) > 0.83
+def test_of_two_kernels_that_are_as_good_the_cheaper_is_kept():
+    y, blocks = rings(0)
+    shift = blocks["shift", "linear"]
+    twins = {("shift", "linear"): shift, ("shift", "rbf"): shift + 0.001 * y[:, None]}
+    assert list(select(twins, y).weights) == [("shift", "linear")]
+
+
+def test_column_groups_of_a_plain_array_are_weighed_and_new_rows_classified():
+    def plain(seed):
+        y, blocks = rings(seed)
+        return np.hstack([blocks[name, "linear"] for name in ("rings", "shift", "noise")]), np.where(y, "out", "in")
+
+    mfkl = MFKL(groups=[[0, 1], [2], slice(3, 7)], C=0.1).fit(*plain(0))
+    [weights] = mfkl.weights_
+    assert sum(weight for (group, _), weight in weights.items() if group == 2) < 0.1
+    assert (0, "linear") not in weights
+    assert mfkl.score(*plain(1)) > 0.83
+
+
+def test_ten_classes_of_digits():
+    assert cross_val_score(MFKL(), *load_digits(return_X_y=True), cv=2).mean() >= 0.9
+
+
+def test_an_unknown_kernel_is_refused():
+    with pytest.raises(ValueError, match="no kernel 'banana'"):
+        MFKL(kernels=["banana"]).fit(np.eye(2), [0, 1])
+
+
+def test_it_keeps_scikit_learns_contract():
+    results = check_estimator(MFKL(), on_skip=None)
+    # Those that are skipped need pandas or an array API setting, which farface does not use.
+    assert sum(result["status"] == "passed" for result in results) > 45

@@ -1,28 +1,20 @@
-"""Rank-1 of the paper's variants on ChokePoint: camera 1 as gallery, per frame, hand-crafted features only.
+"""The table of Banerjee and Das: rank-1 of each variant on ChokePoint, per frame, with hand-crafted features only."""
 
-python benchmarks/variants.py CHOKEPOINT LONDON
-
-LONDON is the folder that the shipped prior was trained on. Features that the prior dropped are fitted on it again.
-"""
-
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from importlib.util import find_spec
 
 import numpy as np
-from skada import KLIEPReweightAdapter, SubspaceAlignmentAdapter
 from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
-from recognizer.core.samples import orl_faces
-from recognizer.datasets.chokepoint import read_crops
-from recognizer.datasets.folder import read_people
+from recognizer.core.progress import Progress, reported
 from recognizer.datasets.labelled import LabelledFace
 from recognizer.describer import Channel, Describer, Prior
 from recognizer.enhancement.hallucination import Hallucinator, bicubic
 from recognizer.enhancement.restoration import power_law, tight_crop
+from recognizer.errors import InputError
 from recognizer.evaluation.protocols import camera_one, grouped
 from recognizer.evaluation.scoring import describe, fit_degrader, shrunk
 from recognizer.faces import Array
@@ -31,13 +23,10 @@ from recognizer.kda import EDA, KDA
 from recognizer.kernels import squared_distances
 from recognizer.matcher import SAMPLE, Matcher
 from recognizer.models import ModelStore
-from recognizer.photos import photos_by_person
-from recognizer.profiles import Profile
 from recognizer.training.prior import fit_encoders, make_samples
 
 COMPONENTS = 100  # of every baseline's subspace
 SIZES = (None, 24)
-CLASSIC = Profile("classic", ModelStore())
 
 
 class Bicubic(Hallucinator):
@@ -45,15 +34,14 @@ class Bicubic(Hallucinator):
         return bicubic(faces)
 
 
-def with_every_feature(shipped: Prior, london: Path) -> Prior:
+def with_every_feature(shipped: Prior, shots: list[LabelledFace]) -> Prior:
     """The shipped prior, plus each dropped feature under the kernel that validated best, with no weight."""
-    shots = read_people(photos_by_person(london) | orl_faces(), CLASSIC.detector).shots
     samples, _ = make_samples(np.array([s.crop() for s in shots]), np.array([s.person for s in shots]), None)
     errors, encoders = shipped.validation["equal_error_rate"], dict(shipped.encoders)
     for feature in FEATURES:
         names = [name for name in errors if name.split(":")[0] == feature]
         if not encoders.keys() & names:
-            best = min(names, key=errors.get)
+            best = min(names, key=errors.__getitem__)
             [encoders[best]] = fit_encoders(samples, feature, [best.split(":")[1]])
     return replace(shipped, encoders=encoders, weights={name: shipped.weights.get(name, 0) for name in encoders})
 
@@ -64,13 +52,17 @@ def baselines(source: Array, labels: Array, probes: Array) -> Iterator[tuple[str
     both, domains = np.vstack([source, target]), np.r_[np.ones(len(source), int), np.full(len(target), -2)]
 
     def nearest(gallery: Array, rows: Array = probes) -> Array:
-        return labels[squared_distances(rows, gallery).argmin(1)]
+        return np.asarray(labels[squared_distances(rows, gallery).argmin(1)])
 
     yield "Nearest neighbour, no adaptation", nearest(source)
     yield "EDA1, literal pairing", nearest(EDA(COMPONENTS, "literal").fit(source, target).transform(source))
     yield "EDA1", nearest(EDA(COMPONENTS).fit(source, target).transform(source))
     yield "KDA1, Gaussian kernel", labels[KDA("gaussian", COMPONENTS).fit(source, target).transform(probes).argmin(1)]
-    alignment = SubspaceAlignmentAdapter(COMPONENTS, random_state=0)
+    if not find_spec("skada"):
+        return
+    from skada import KLIEPReweightAdapter, SubspaceAlignmentAdapter
+
+    alignment = SubspaceAlignmentAdapter(min(COMPONENTS, len(source), len(target)), random_state=0)
     aligned = alignment.fit_transform(both, sample_domain=domains)[: len(source)]
     seen = alignment.transform(probes, sample_domain=np.full(len(probes), -2))
     yield "Subspace alignment (skada)", nearest(aligned, seen)
@@ -82,23 +74,25 @@ def baselines(source: Array, labels: Array, probes: Array) -> Iterator[tuple[str
     )
 
 
-def variants(gallery: list[LabelledFace], probes: list[LabelledFace], every: Describer) -> Iterator[tuple[str, Array]]:
+def variants(
+    gallery: list[LabelledFace], probes: list[LabelledFace], shipped: Describer, every: Describer
+) -> Iterator[tuple[str, Array]]:
     """Each variant's name, and whom it takes each probe of one camera for."""
-    shipped, labels = CLASSIC.describer, np.array([shot.person for shot in gallery])
+    labels = np.array([shot.person for shot in gallery])
     degrader = fit_degrader(gallery, probes)
     all_source, all_rows = describe(every, gallery, degrader), describe(every, probes)
     source, rows = all_source[:, : shipped.dimensions], all_rows[:, : shipped.dimensions]
 
     def best(enrolled: Array, seen: Array, channels: list[Channel] = shipped.channels, adapt: bool = True) -> Array:
         matcher = Matcher(channels).fit(enrolled, labels).adapt(seen if adapt else seen[:0])
-        return matcher.classes_[matcher.decision_function(seen).argmax(1)]
+        return np.asarray(matcher.classes_[matcher.decision_function(seen).argmax(1)])
 
     for name, columns, _ in every.channels:
         alone = [Channel(name, slice(0, columns.stop - columns.start), 1)]
-        yield f"`{name}` alone", best(all_source[:, columns], all_rows[:, columns], alone)
+        yield f"{name} alone", best(all_source[:, columns], all_rows[:, columns], alone)
     known = tight_crop(degrader.transform([shot.crop() for shot in gallery])).reshape(len(gallery), -1)
     seen = power_law(tight_crop([shot.crop() for shot in probes])).reshape(len(probes), -1)
-    pca = PCA(COMPONENTS, random_state=0).fit(known)
+    pca = PCA(min(COMPONENTS, len(known)), random_state=0).fit(known)
     yield "COMP_DEG", labels[squared_distances(pca.transform(seen), pca.transform(known)).argmin(1)]
     scale = np.concatenate([np.full(c.slice.stop - c.slice.start, c.weight**0.5) for c in shipped.channels])
     yield from baselines(source * scale, labels, rows * scale)
@@ -107,26 +101,24 @@ def variants(gallery: list[LabelledFace], probes: list[LabelledFace], every: Des
     plain = Describer(replace(shipped.prior, hallucinator=Bicubic()), ModelStore())
     yield "Full, bicubic for hallucination", best(describe(plain, gallery, degrader), describe(plain, probes))
     yield "Full, by the paper's vote", Matcher(shipped.channels).fit(source, labels).adapt(rows).predict(rows)
-    yield "**Full**", best(source, rows)
+    yield "Full", best(source, rows)
 
 
-def main(chokepoint: Path, london: Path) -> None:
-    every = Describer(with_every_feature(CLASSIC.describer.prior, london), ModelStore())
-    hits = defaultdict(lambda: defaultdict(list))
-    for split in camera_one(read_crops(chokepoint).shots):
-        for size in SIZES:
-            column = f"{split.name}, {size} px" if size else split.name
-            print(column, file=sys.stderr)
-            for probes in grouped(split.probes, lambda shot: shot.camera).values():
-                for name, names in variants(split.gallery, [shrunk(shot, size) for shot in probes], every):
-                    hits[name][column].extend(names == [shot.person for shot in probes])
-    columns = list(hits["Naive"])
-    print("| Variant |", " | ".join(columns), "|\n|---|" + "---|" * len(columns))
-    for name, row in hits.items():
-        print(f"| {name} |", " | ".join(f"{np.mean(row[column]):.3f}" for column in columns), "|")
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+def table(shots: list[LabelledFace], training: list[LabelledFace], progress: Progress) -> list[dict[str, str]]:
+    """The features that the classic prior has dropped are fitted on `training`, if there is any."""
+    shipped = Describer.load("classic", ModelStore())
+    every = Describer(with_every_feature(shipped.prior, training), ModelStore()) if training else shipped
+    cases = [
+        (f"{split.name}, {size} px" if size else split.name, split.gallery, probes, size)
+        for split in camera_one(shots)
+        if split.usable
+        for size in SIZES
+        for probes in grouped(split.probes, lambda shot: shot.camera).values()
+    ]
+    if not cases:
+        raise InputError("too little data for this table: it needs camera 1 and another camera of one portal")
+    hits: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for column, gallery, probes, size in reported(cases, "Comparing variants", progress):
+        for name, names in variants(gallery, [shrunk(shot, size) for shot in probes], shipped, every):
+            hits[name][column].extend(names == [shot.person for shot in probes])
+    return [{"Variant": name} | {key: f"{np.mean(row[key]):.3f}" for key in row} for name, row in hits.items()]
