@@ -14,7 +14,7 @@ from recognizer.datasets.labelled import LabelledFace
 from recognizer.errors import InputError
 from recognizer.evaluation import pair_form, person_form
 from recognizer.evaluation.pair_form import Outcome, Tracks, among, labelled
-from recognizer.evaluation.person_form import Views
+from recognizer.evaluation.person_form import Space, Views
 from recognizer.evaluation.protocols import grouped
 from recognizer.faces import Image
 from recognizer.regional import FACE, chi_square, regional_lpq, regional_sift
@@ -98,9 +98,11 @@ def _split(sharp: Described, small: Described, tested: Described, seed: int) -> 
 
     places = {person: place for place, person in enumerate(test.tolist())}
     tracks = [(places[person], views) for person, views in tested.tracks if person in places]
-    usual = [np.vstack(view) for view in zip(*(views for p, views in small.tracks if p in training), strict=True)]
+    taught = [(p, views) for p, views in sharp.tracks if p in training] + [t for t in small.tracks if t[0] in known]
+    owners = np.array([person for person, views in taught for _ in views[0]])
+    spaces = [Space(np.vstack(view), owners) for view in zip(*(views for _, views in taught), strict=True)]
     shuffled = [tracks[index] for index in random.permutation(len(tracks)).tolist()]
-    return result | person_form.outcomes([view[test] for view in tested.gallery], shuffled, usual)
+    return result | person_form.outcomes([view[test] for view in tested.gallery], shuffled, spaces)
 
 
 def _cell(name: str, splits: list[dict[str, Outcome]]) -> str:

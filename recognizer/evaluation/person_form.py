@@ -3,21 +3,36 @@
 import numpy as np
 
 from cotransfer.per_class import ClassEnsembles
-from recognizer.core.linalg import unit
+from recognizer.core.linalg import principal_axes, residuals, unit
 from recognizer.evaluation.pair_form import Outcome
 from recognizer.faces import Array
 
-LEAD = 0.04  # cosine by which a track's best match must beat its second best, on the gallery alone, to be labelled
+LEAD = 0.02  # cosine by which a track's best match must beat its second best, on the gallery alone, to be labelled
 MARGIN = 0.2  # cosine at which a probe is as likely a person as not
+AXES = 100  # of the scatter within people
 BATCH = 5  # tracks between two fits
 
 Views = list[Array]  # (faces, regions, bins) histograms in each view
 
 
-def outcomes(gallery: Views, tracks: list[tuple[int, Views]], usual: Views) -> dict[str, Outcome]:
-    """Each track's person is a place in the gallery. `usual` holds small faces of other people."""
-    sources = [unit(_rooted(view) - _rooted(view).mean(0)) for view in gallery]
-    centres, people = [_rooted(view).mean(0) for view in usual], np.arange(len(gallery[0]))
+class Space:
+    """One view's rows, with the ways in which the training people's faces vary damped, as a calibration does."""
+
+    def __init__(self, histograms: Array, people: Array) -> None:
+        rows = _rooted(histograms)
+        deviations, self.usual = residuals(rows, people), rows.mean(0)
+        self._axes = principal_axes(deviations, AXES)
+        variances = (deviations @ self._axes).var(0)
+        self._damping = 1 - np.sqrt(variances[-1] / variances)
+
+    def placed(self, rows: Array) -> Array:
+        return unit(rows - (rows @ self._axes * self._damping) @ self._axes.T)
+
+
+def outcomes(gallery: Views, tracks: list[tuple[int, Views]], spaces: list[Space]) -> dict[str, Outcome]:
+    """Each track's person is a place in the gallery."""
+    rooted, people = [_rooted(view) for view in gallery], np.arange(len(gallery[0]))
+    sources = [space.placed(rows - rows.mean(0)) for rows, space in zip(rooted, spaces, strict=True)]
     examples: list[list[Array]] = [[] for _ in gallery]
     labels: list[int] = []
     fixed, learnt, right = [], [], []
@@ -28,7 +43,7 @@ def outcomes(gallery: Views, tracks: list[tuple[int, Views]], usual: Views) -> d
             if labels
         ]
         for person, views in tracks[start : start + BATCH]:  # each is scored before it is learnt from
-            shots = [unit(_rooted(view) - centre) for view, centre in zip(views, centres, strict=True)]
+            shots = [space.placed(_rooted(view) - space.usual) for view, space in zip(views, spaces, strict=True)]
             given = [rows @ own.T for rows, own in zip(shots, sources, strict=True)]
             taught = [
                 e.decision_function(rows, people, s) for e, rows, s in zip(ensembles, shots, sources, strict=False)
