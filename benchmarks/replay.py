@@ -13,7 +13,7 @@ from stream.api import Farface
 from stream.core.events import Event
 from stream.core.settings import load_settings
 from stream.pipeline.hub.run_store import RunStore
-from stream.pipeline.inline import Described, decided, described
+from stream.pipeline.inline import DescribedFinding, decided, described
 from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
 from stream.sources.frames import Feed
@@ -31,7 +31,7 @@ def profile(name: str = "neural"):
 
 
 @cache
-def findings(video: Path, name: str = "neural") -> list[Described]:
+def findings(video: Path, name: str = "neural") -> list[DescribedFinding]:
     feed = Feed(camera=video.stem, kind="file", location=str(video))
     return list(described(feed, Areas(), profile(name), threading.Event()))
 
@@ -58,7 +58,7 @@ def photos(gallery: Path, name: str = "neural") -> list[tuple]:
 
 
 def replay(
-    passes: Iterable[Sequence[Described]],
+    passes: Iterable[Sequence[DescribedFinding]],
     enrolled: Iterable[tuple],
     adapt: bool = True,
     name: str = "neural",

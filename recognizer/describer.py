@@ -168,21 +168,23 @@ class Describer:
 
     def describe(self, crops: Sequence[Image] | Array, widths: Sequence[float] | Array) -> Array:
         """(n, dimensions) float32 from aligned BGR crops and the faces' widths in source pixels."""
-        rows = np.empty((len(crops), self.dimensions), np.float32)
+        return self.measure(crops, widths)[0]
+
+    def measure(self, crops: Sequence[Image] | Array, widths: Sequence[float] | Array) -> tuple[Array, Array]:
+        """The rows, and the lengths of the first embedding's own vectors."""
+        rows, lengths = np.empty((len(crops), self.dimensions), np.float32), np.zeros((len(self.channels), len(crops)))
         for start in range(0, len(crops), BATCH):
             batch = slice(start, start + BATCH)
             if len(self.embeddings) < len(self.channels):
                 faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
-            for name, columns, _ in self.channels:
-                embedding = self.embeddings.get(name)
-                rows[batch, columns] = (
-                    embedding.transform(crops[batch]) if embedding else self.prior.encoders[name].transform(faces)
-                )
-        return rows
+            for number, (name, columns, _) in enumerate(self.channels):
+                if name in self.embeddings:
+                    rows[batch, columns], lengths[number, batch] = self.embeddings[name].measure(crops[batch])
+                else:
+                    rows[batch, columns] = self.prior.encoders[name].transform(faces)
+        return rows, lengths[0]
 
-    def describe_shots(
-        self, crops: Sequence[Image], widths: Sequence[float] | Array, first_mirrored: bool = False
-    ) -> Array:
+    def describe_shots(self, crops: Sequence[Image], widths: Sequence[float] | Array) -> Array:
         """Rows for shots of one face. Every other shot is mirrored, which averages out more of an embedding's noise."""
-        seen = [cv2.flip(crop, 1) if number % 2 else crop for number, crop in enumerate(crops, first_mirrored)]
+        seen = [cv2.flip(crop, 1) if number % 2 else crop for number, crop in enumerate(crops)]
         return self.describe(seen, widths)

@@ -32,6 +32,11 @@ class Face:
         """The same face in another image, whose coordinates are ours times `scale`, plus (x, y)."""
         return Face(self.box * scale + (x, y, 0, 0), self.landmarks * scale + (x, y), self.confidence)
 
+    def turned(self, matrix: Array) -> "Face":
+        """The same face after a (2, 3) rotation and shift. Its box stays upright."""
+        shift = matrix @ (*self.centre, 1) - self.centre
+        return Face(self.mapped(1, *shift).box, self.landmarks @ matrix[:, :2].T + matrix[:, 2], self.confidence)
+
 
 class Detector(Protocol):
     smallest: int  # px: narrower faces are often missed, so callers enlarge the image

@@ -15,6 +15,7 @@ class Shots:
     colour: float = 0  # mean saturation, 0..1: near 0 under infrared light
     detail: Array | None = None  # the `detail_distribution` of a far face
     far_row: Array | None = None  # (d,) of a near face, as the camera would show it from afar
+    is_clear: bool = True  # whether any shot shows a near, whole face from the front
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from recognizer.decision.denials import Denials
 from recognizer.decision.verdict import Verdict
 from recognizer.enrolment.gallery import Gallery
 from recognizer.faces import Array
-from recognizer.priors.calibration import farness
+from recognizer.priors.calibration import FAR_WIDTH, farness
 from recognizer.priors.calibrator import Evidence, chances
 
 LEAST_WIDTH = 11  # px of real detail: a smaller face says too little to be named or called a stranger
 LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
-EARLY_CAUTION = 10  # times fewer false names while a track goes on: it is tried often, and a name cannot be taken back
+EARLY_CAUTION = 3  # times fewer false names while a track goes on: it is tried often, and a name cannot be taken back
 SETTLED_SHOTS = 20  # after which more change little, so someone who stays is judged as if they had left
-STRANGER = 0.05  # chance of being anyone enrolled, below which a face is a stranger's
+STRANGER = 0.3  # chance of being anyone enrolled, below which a face is a stranger's
 TAKEOVER = 3  # log odds by which a face must beat one in view that has the name already, such as its own reflection
 HISTORY = 120  # points kept of the ensemble weights over time
 
@@ -47,7 +47,7 @@ class CameraRecognizer:
         """
         visit, best = summarise(shots, self._gallery.calibration)
         caution = EARLY_CAUTION if early and len(shots.rows) < SETTLED_SHOTS else 1
-        return dataclasses.replace(self.decide(visit, rivals, self._rate / caution), best_shot=best)
+        return _about(shots, best, self.decide(visit, rivals, self._rate / caution))
 
     def wants_far_example(self, shots: Shots) -> FarConditions | None:
         """If a finished near track may teach what its person looks like from afar, how the camera would show them."""
@@ -62,7 +62,7 @@ class CameraRecognizer:
     ) -> tuple[Verdict, dict[str, Array], CameraUpdate | None]:
         """Decide on a finished track, and learn from it. Also return the evidence to keep with its sighting."""
         visit, best = summarise(shots, self._gallery.calibration, companions)
-        verdict = dataclasses.replace(self.decide(visit, rivals, self._rate, announced), best_shot=best)
+        verdict = _about(shots, best, self.decide(visit, rivals, self._rate, announced))
         teaches = self._adapt and len(self._gallery.ids) and visit.width >= LEAST_WIDTH and visit.shots >= LEAST_SHOTS
         return verdict, visit.to_arrays(), self._learn(key, visit, verdict) if teaches else None
 
@@ -116,3 +116,9 @@ class CameraRecognizer:
         untaught = evidence._replace(ensemble=evidence.source, taught=0, usual=1 / evidence.people, informed=0)
         least = self._calibrator.least_chance(self._rate, farness(evidence.width))
         return bool(chances(self._calibrator.log_odds(untaught)).max() >= least)
+
+
+def _about(shots: Shots, best: int, verdict: Verdict) -> Verdict:
+    """Only a view in which an enrolled person would have been recognised can show a stranger."""
+    is_unsure = verdict.reason == "stranger" and not (shots.is_clear and shots.widths.max() >= FAR_WIDTH)
+    return dataclasses.replace(verdict, best_shot=best, reason="uncertain" if is_unsure else verdict.reason)

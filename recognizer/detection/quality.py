@@ -34,6 +34,11 @@ def quality(face: Face, image: Image) -> float:
     return max(float(min(face.width / AMPLE_WIDTH, 1) * face.confidence * frontal * visible**4 * lit), LEAST_QUALITY)
 
 
+def clarity(quality: float, width: float) -> float:
+    """A `quality` without the part that is due to size."""
+    return quality / min(width / AMPLE_WIDTH, 1)
+
+
 def sharpness(crop: Image) -> float:
     """Fine detail over coarse contrast in the middle of an aligned crop. Exposure does not change it."""
     grey = cv2.cvtColor(crop[MIDDLE], cv2.COLOR_BGR2GRAY).astype(np.float32)

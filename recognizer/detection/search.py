@@ -49,17 +49,26 @@ def resized(image: Image, scale: float) -> Image:
     return cv2.resize(image, None, fx=across, fy=down, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
 
 
-def look_closely(detector: Detector, image: Image, expected: Face) -> list[Face]:
-    """Detect around an expected face, at the size where the detector places landmarks best."""
+def look_closely(detector: Detector, image: Image, expected: Face, roll: float = 0) -> list[Face]:
+    """Detect around an expected face, at the size where the detector places landmarks best.
+
+    A head that is rolled clockwise by `roll` degrees is first set upright.
+    """
     side = max(int(expected.width * CONTEXT), 2)
+    if roll:
+        turn: Image = cv2.getRotationMatrix2D(expected.centre.tolist(), roll, 1)
+        turn[:, 2] += side / 2 - expected.centre
+        window = cv2.warpAffine(image, turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
+        faces = look_closely(detector, window, expected.mapped(1, *(side / 2 - expected.centre)))
+        return [face.turned(cv2.invertAffineTransform(turn)) for face in faces]
     x, y = np.round(expected.centre - side / 2).astype(int).tolist()
     middle = x + side * 3 // 8, y + side * 3 // 8, side // 4 + 1, side // 4 + 1
     return detect_in(detector, image, (x, y, side, side), detector.comfortable * CONTEXT / side, middle)
 
 
-def refined(detector: Detector, image: Image, face: Face) -> Face | None:
+def refined(detector: Detector, image: Image, face: Face, roll: float = 0) -> Face | None:
     """The face as a close look finds it, or None if it does not hold up."""
-    return next((other for other in look_closely(detector, image, face) if same_face(face, other)), None)
+    return next((other for other in look_closely(detector, image, face, roll) if same_face(face, other)), None)
 
 
 def same_face(one: Face, other: Face) -> bool:

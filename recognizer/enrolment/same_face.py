@@ -1,4 +1,4 @@
-"""Are these two the same face? One answer serves search, erasure and the checks at enrolment.
+"""Are these two the same face? One answer serves tracking, search, erasure and the checks at enrolment.
 
 Likeness is a cosine, after the usual face of that size is subtracted and the ways in which one face varies are damped.
 The bars are the likenesses that given shares of strangers reach.
@@ -32,6 +32,12 @@ class SameFace:
     def between_photos(self, templates: Array, others: Array) -> Array:
         """(n, m) likenesses between the photos that have these templates, (n, 2, d) and (m, 2, d)."""
         return np.asarray(self._photos(templates, 0) @ self._photos(others, 0).T)
+
+    def between_visits(self, signature: Array, others: Array) -> Array:
+        """(m,) likenesses of one visit to others."""
+        both = np.vstack([signature, others], dtype=np.float32)
+        placed = self._placed(both[:, 1:], farness(both[:, 0]))
+        return np.asarray(placed[1:] @ placed[0])
 
     def to_visits(self, templates: Array, signatures: Array) -> Array:
         """(photos, visits) likenesses."""

@@ -59,16 +59,15 @@ class Embedding:
 
     def transform(self, crops: Sequence[Image] | Array) -> Array:
         """Map aligned BGR crops (n, 112, 112, 3) to unit vectors (n, dimensions)."""
-        vectors = self.raw(crops)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        return self.measure(crops)[0]
 
-    def raw(self, crops: Sequence[Image] | Array) -> Array:
-        """The network's own vectors, which are longer for clearer faces."""
+    def measure(self, crops: Sequence[Image] | Array) -> tuple[Array, Array]:
+        """The unit vectors, and the lengths that they had, which are greater for clearer faces."""
         vectors = np.empty((len(crops), self.dimensions), np.float32)
         for vector, crop in zip(vectors, crops, strict=True):  # one by one: a batch is no faster, and changes rounding
             vector[:] = self._vector(crop)
-        return vectors
+        lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1e-12)
+        return vectors / lengths[:, None], lengths
 
     def _vector(self, crop: Image) -> Array:
         crop = crop if self._model.size == CROP else cv2.resize(crop, (self._model.size,) * 2)

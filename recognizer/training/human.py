@@ -45,8 +45,8 @@ def blots(random: np.random.Generator) -> Image:
 
 
 def fit_human(embedding: Embedding, faces: list[Image], others: list[Image]) -> Array:
-    rows, is_face = traits(embedding, faces + others), np.arange(len(faces + others)) < len(faces)
-    scale = np.r_[np.ones(rows.shape[1] - 3), rows[:, -3:-1].std(0)]  # only the direction's many weights need restraint
+    rows, is_face = traits(*embedding.measure(faces + others)), np.arange(len(faces + others)) < len(faces)
+    scale = np.r_[np.ones(rows.shape[1] - 2), rows[:, -2].std()]  # only the direction's many weights need restraint
     weights = LogisticRegression(C=0.5, max_iter=2000).fit(rows[:, :-1] / scale, is_face).coef_[0] / scale
     return np.asarray(np.r_[weights, -np.quantile(rows[is_face, :-1] @ weights, REFUSED_HUMANS)])
 

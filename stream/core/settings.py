@@ -43,6 +43,8 @@ class Camera(Section, kw_only=True):
     transport: Literal["tcp", "udp"] = "tcp"
     realtime: bool = False
     fps: Annotated[float, Meta(gt=0, le=1000)] = 30  # of a folder of frames, which states none
+    rotate: Literal[0, 90, 180, 270] = 0  # degrees clockwise
+    stretch: Annotated[float, Meta(ge=0.25, le=4)] = 1  # times wider, before it is rotated
     zones: list[Polygon] = []
     masks: list[Polygon] = []
 

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from functools import cache
@@ -15,7 +15,6 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from recognizer.errors import InputError
-from stream.core.events import Event
 from stream.core.threads import usable_cores
 from stream.tracking.findings import Picture
 
@@ -24,6 +23,8 @@ NAMED, UNNAMED = "#2ecc71", "#c8c8c8"
 MARK = "Annotated by farface"
 TICKS = 1000  # time stamps count milliseconds
 FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "Arial Unicode.ttf")  # Pillow's own has Latin letters only
+
+Names = Callable[[Iterable[int]], dict[int, str | None]]  # of those tracks that have been decided
 
 
 class AnnotatedVideo:
@@ -37,20 +38,16 @@ class AnnotatedVideo:
         self._container.metadata["comment"] = MARK
         self._stream: av.VideoStream | None = None
         self._waiting: deque[Picture] = deque()
-        self._names: dict[int, str | None] = {}
+        self._names: Names = lambda _: {}
         self._stamp = self._origin = 0
 
-    def add(self, picture: Picture) -> None:
+    def add(self, picture: Picture, names: Names) -> None:
+        self._names = names
         self._waiting.append(picture)
         while self._waiting and (
-            len(self._waiting) > MOST_WAITING or self._waiting[0].boxes.keys() <= self._names.keys()
+            len(self._waiting) > MOST_WAITING or len(names(boxes := self._waiting[0].boxes)) == len(boxes)
         ):
             self._write(self._waiting.popleft())
-
-    def learn(self, event: Event) -> None:
-        self._names[int(event.track)] = event.person
-        if len(self._names) > 4 * MOST_WAITING:
-            del self._names[next(iter(self._names))]
 
     def close(self) -> None:
         while self._waiting:
@@ -83,12 +80,13 @@ class AnnotatedVideo:
         canvas, font = PIL.ImageDraw.Draw(image), _font(max(image.height // 36, 11))
         for track, box in picture.boxes.items():
             x, y, width, height = (value * picture.scale for value in box)
-            name = self._names.get(track)
+            name = self._names([track]).get(track)
             canvas.rectangle((x, y, x + width, y + height), outline=NAMED if name else UNNAMED, width=2)
             if name:
-                canvas.text(
-                    (x + width / 2, y + height + 3), name, NAMED, font, "ma", stroke_width=2, stroke_fill="black"
-                )
+                left, top, right, bottom = canvas.textbbox((0, 0), name, font, stroke_width=2)
+                across = max(min(x + (width - right) / 2, image.width - right), -left)
+                down = max(min(y + height + 3, image.height - bottom), -top)
+                canvas.text((across, down), name, NAMED, font, stroke_width=2, stroke_fill="black")
 
 
 def is_annotated(path: Path) -> bool:

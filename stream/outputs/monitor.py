@@ -22,7 +22,7 @@ STALLED_SECONDS = 60  # longer than the hub may wait for the database
 @dataclass(frozen=True)
 class View:
     picture: Picture
-    names: dict[int, str]  # by track
+    names: dict[int, str | None]  # by track
 
 
 class Monitor:

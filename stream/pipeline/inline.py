@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
-from recognizer.faces import Array
 from recognizer.profiles import Profile
 from stream.core.events import Event
 from stream.core.health import Health
@@ -13,7 +12,7 @@ from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.hub.writer import write
 from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
-from stream.pipeline.transport.messages import Describe
+from stream.pipeline.transport.messages import Describe, Described
 from stream.sources.feeds import read_feed
 from stream.sources.frames import Feed
 from stream.tracking.areas import Areas
@@ -23,7 +22,7 @@ from stream.tracking.tracker import Tracker
 log = logging.getLogger(__name__)
 
 
-Described = tuple[TrackMessage, Array | None]
+DescribedFinding = tuple[TrackMessage, Described | None]
 Pin = Callable[[str, str], None]  # is told a host, and the certificate that it showed first
 
 
@@ -34,15 +33,15 @@ def described(
     stop: threading.Event,
     pin: Pin | None = None,
     health: Health | None = None,
-) -> Iterator[Described]:
+) -> Iterator[DescribedFinding]:
     """The detector and the enhancer: each shot with its row, and each track's end."""
     enhancer = Enhancer(profile)
     for finding in tracked(feed, Tracker(profile.detector, areas), stop, pin, health):
-        yield finding, enhancer.describe(Describe.of(0, finding)).row if isinstance(finding, Shot) else None
+        yield finding, enhancer.describe(Describe.of(0, finding)) if isinstance(finding, Shot) else None
 
 
 def decided(
-    findings: Iterable[Described],
+    findings: Iterable[DescribedFinding],
     camera: str,
     recognizer: Recognizer,
     enhancer: Enhancer,
@@ -58,19 +57,18 @@ def decided(
         recognizer.handle(run_store.load_camera(camera, is_live=False))
 
     load()
-    for finding, row in findings:
-        is_due = tracks.note(finding, row)
-        while is_due:
+    for finding in findings:
+        tracks.note(*finding)
+        while tracks.due:
             if run_store.is_stale():
                 load()
-            answer = recognizer.decide(tracks.question(0, finding.track))
+            answer = recognizer.decide(tracks.question(0))
             if answer.wants:
-                tracks.open[finding.track].far_row = enhancer.describe(tracks.far_job(finding.track, answer.wants)).row
+                tracks.due[0].far_row = enhancer.describe(tracks.far_job(answer.wants)).row
                 continue
-            record = tracks.record(finding.track, answer)
+            record = tracks.record(answer)
             if write(run_store.store, record) if record and keep else not run_store.is_stale():
-                yield from tracks.settle(finding.track, answer.verdict, record)
-                break
+                yield from tracks.settle(answer.verdict, record)
 
 
 def tracked(
@@ -82,7 +80,7 @@ def tracked(
             feed.pin = health.pin
             pin(feed.host, health.pin)
         if frame is None:
-            yield from tracker.finish()
+            yield from tracker.finish() if feed.kind == "live" else tracker.interrupt()
             if health.state == "offline" and reported != (health.frames, health.problem):
                 reported = health.frames, health.problem
                 log.warning("%s is offline (%s); trying again", feed.camera, health.problem)

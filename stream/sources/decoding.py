@@ -16,7 +16,7 @@ from recognizer.errors import InputError
 from recognizer.faces import Image
 from stream.core.health import Health
 from stream.core.threads import usable_cores
-from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Pixels
+from stream.sources.frames import DROP_AGE, MOST_FRAME_PIXELS, Pixels, Reshaped
 
 LONGEST_STEP = 5.0  # seconds: a longer step between time stamps is a jump of the clock, not a slow frame
 LEAST_SIDE = 16  # px
@@ -25,29 +25,23 @@ ONE_THREAD_PIXELS = 2560 * 1440  # above this, one core may not decode in real t
 PIXEL_LIMIT = {"max_pixels": str(MOST_FRAME_PIXELS)}  # FFmpeg checks it before it allocates a frame
 LUMA_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
 NOT_VIDEO = frozenset({"ansi", "bintext", "xbin", "idf"})  # FFmpeg would render a text file as video
-TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class VideoPixels(Pixels):
-    def __init__(self, frame: av.VideoFrame, stretch: float, converter: VideoReformatter) -> None:
-        self._frame, self._stretch, self._converter = frame, stretch, converter
+    def __init__(self, frame: av.VideoFrame, converter: VideoReformatter) -> None:
+        self._frame, self._converter = frame, converter
         self._bgr: Image | None = None
 
     @property
     def size(self) -> tuple[int, int]:
-        width, height = round(self._frame.width * self._stretch), self._frame.height
-        return (height, width) if self._turns % 2 else (width, height)
-
-    @property
-    def _turns(self) -> int:
-        return round(self._frame.rotation / 90) % 4
+        return self._frame.width, self._frame.height
 
     def bgr(self) -> Image:
         if self._bgr is None:
             image: Image = self._converter.reformat(self._frame, format="bgr24", threads=1).to_ndarray()
             if self._frame.interlaced_frame:  # the two fields show different moments, so keep one
                 image = cv2.resize(image[::2], image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-            self._bgr = self._upright(image)
+            self._bgr = image
         return self._bgr
 
     def grey(self, scale: float) -> Image:
@@ -55,13 +49,7 @@ class VideoPixels(Pixels):
             return resized(self.bgr(), scale)[..., 1].copy()
         plane = self._frame.planes[0]
         luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
-        return self._upright(resized(luma, scale))
-
-    def _upright(self, image: Image) -> Image:
-        if self._stretch != 1:
-            image = cv2.resize(image, None, fx=self._stretch, fy=1, interpolation=cv2.INTER_CUBIC)
-        turns = self._turns
-        return cv2.rotate(image, TURNS[turns]) if turns else image
+        return resized(luma, scale)
 
 
 class Clock:
@@ -92,7 +80,7 @@ class Decoder:
         self._dropping = False
         self._in_stored_order = stream.container.format.name == "avi"
 
-    def decode(self, packet: Any, arrived: float | None = None) -> Iterator[VideoPixels]:
+    def decode(self, packet: Any, arrived: float | None = None) -> Iterator[Pixels]:
         """Yield a packet's pictures. As each is yielded, the clock and the frame count have reached it."""
         if arrived is not None and self._is_dropped(packet, time.monotonic() - arrived):
             self._health.frames += 1
@@ -110,7 +98,7 @@ class Decoder:
             if frame.is_corrupt:  # concealed damage smears faces
                 self._health.damaged += 1
             else:
-                yield VideoPixels(frame, self._stretch, self._converter)
+                yield Reshaped(VideoPixels(frame, self._converter), self._stretch, -round(frame.rotation / 90) % 4 * 90)
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:
         if not self._in_stored_order:

@@ -18,7 +18,7 @@ from stream.core.addresses import ADDRESS, is_live, is_mistyped, without_login
 from stream.core.health import Health
 from stream.core.settings import Camera, secret
 from stream.sources.folder import frame_files, printable, read_folder
-from stream.sources.frames import Feed, Frame
+from stream.sources.frames import Feed, Frame, Reshaped
 from stream.sources.live import read_camera
 from stream.sources.video import open_video, read_video
 
@@ -38,11 +38,17 @@ def read_feed(feed: Feed, health: Health, stop: threading.Event, played: int = 0
 
     A feed that drops frames goes on after the `played` frames that an earlier reader has seen.
     """
+    frames: Iterator[Frame | None]
     if feed.kind == "live":
         health.frames = played
-        return read_camera(feed, health, stop)
-    read = _read_in_turn if feed.later else _read_recording
-    return read(feed, health, stop, played if feed.realtime else 0)
+        frames = read_camera(feed, health, stop)
+    else:
+        frames = (_read_in_turn if feed.later else _read_recording)(feed, health, stop, played if feed.realtime else 0)
+    if not feed.rotate and feed.stretch == 1:
+        return frames
+    return (
+        each and dataclasses.replace(each, pixels=Reshaped(each.pixels, feed.stretch, feed.rotate)) for each in frames
+    )
 
 
 def _read_recording(feed: Feed, health: Health, stop: threading.Event, skip: int) -> Iterator[Frame]:
@@ -84,6 +90,7 @@ def resolve(
     recordings: dict[str, Feed] = {}
     feeds = []
     for name, feed, camera in found:
+        feed.rotate, feed.stretch = camera.rotate, camera.stretch
         if feed.host:
             feed.pin = known.pin(feed.host)
             name = name or known.name(feed.host, urlsplit(feed.location)._replace(scheme="", netloc="").geturl())

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import msgspec
 
 from recognizer.detection.search import resized
@@ -13,6 +14,7 @@ from recognizer.faces import Image
 MOST_FRAME_PIXELS = 8192 * 4352  # 8K video
 SKIP_AGE = 0.25  # seconds: a live frame older than this is decoded but not searched
 DROP_AGE = 1.0  # seconds: past this, even decoding is behind, so frames are dropped up to the next key frame
+TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 class Feed(msgspec.Struct, kw_only=True):
@@ -24,6 +26,8 @@ class Feed(msgspec.Struct, kw_only=True):
     realtime: bool = False
     fps: float = 30
     transport: str = "tcp"
+    rotate: int = 0
+    stretch: float = 1
     later: list["Feed"] = []  # further recordings of the same camera, played in turn
     host: str = ""  # and port, of an address
     pin: str | None = None  # the certificate that the host must show
@@ -72,6 +76,32 @@ class Decoded(Pixels):
 
     def grey(self, scale: float) -> Image:
         return resized(self._image, scale)[..., 1].copy()
+
+
+class Reshaped(Pixels):
+    """Stretched in width, and then turned clockwise."""
+
+    def __init__(self, pixels: Pixels, stretch: float, degrees: int) -> None:
+        self._pixels, self._stretch, self._degrees = pixels, stretch, degrees
+        self._bgr: Image | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = round(self._pixels.size[0] * self._stretch), self._pixels.size[1]
+        return (height, width) if self._degrees % 180 else (width, height)
+
+    def bgr(self) -> Image:
+        if self._bgr is None:
+            self._bgr = self._reshaped(self._pixels.bgr())
+        return self._bgr
+
+    def grey(self, scale: float) -> Image:
+        return self._reshaped(self._pixels.grey(scale))
+
+    def _reshaped(self, image: Image) -> Image:
+        if self._stretch != 1:
+            image = cv2.resize(image, None, fx=self._stretch, fy=1, interpolation=cv2.INTER_CUBIC)
+        return cv2.rotate(image, TURNS[self._degrees]) if self._degrees else image
 
 
 @dataclass(frozen=True, slots=True)

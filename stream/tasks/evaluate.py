@@ -14,7 +14,7 @@ from recognizer.photos import as_jpeg
 from stream.core.health import Health
 from stream.core.settings import Camera, Settings
 from stream.pipeline.hub.run_store import RunStore
-from stream.pipeline.inline import Described, decided, described
+from stream.pipeline.inline import DescribedFinding, decided, described
 from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
 from stream.pipeline.transport.messages import Enrolled, LoadCamera
@@ -61,7 +61,7 @@ def evaluate_video(settings: Settings, video: Path, truth: Path, pictures: bool,
         refresh_templates(store, profile)
         health = Health()
 
-        def findings() -> Iterator[Described]:
+        def findings() -> Iterator[DescribedFinding]:
             progress("Watching", 0, 0)
             for finding in described(feed, Areas(), profile, threading.Event(), health=health):
                 progress("Watching", health.frames, health.length)

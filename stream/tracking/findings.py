@@ -21,7 +21,8 @@ class Shot(Message):
     offset: float | None = None
     file: str | None = None
     mirrored: bool = False  # whether it is to be described as seen in a mirror
-    held: bool = False  # until the track's pause or end, which follows
+    held: bool = False  # more of its track follows at once, so there is no need to decide yet
+    after: int | None = None  # the first track in whose place this one follows
 
 
 class TrackPause(Message):
@@ -29,6 +30,7 @@ class TrackPause(Message):
 
     track: int
     end: float
+    is_cut: bool = False  # it is still in sight, but may be another, and goes on as a new track
 
 
 class TrackEnd(Message):

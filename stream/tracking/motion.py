@@ -13,25 +13,32 @@ NOISE_MARGIN = 7  # times the median change, which is what noise and flicker do 
 LEAST_CELLS = 5  # changed cells in a region; a moving 12 px face changes about ten
 JOIN_CELLS = 5  # changes this close are one object, and a region reaches half as far beyond them
 REFRESH_SECONDS = 2.0  # the reference waits this long, so that slow movement adds up and slow light does not
+SLOW_CHANGE = 25  # grey levels that slow light may add before a place is searched again, for someone who keeps still
 
 
 class MotionGate:
     def __init__(self, areas: Areas) -> None:
         self.areas = areas
         self._reference: Image | None = None
-        self._reference_time = 0.0
+        self._searched: Image = np.empty(0)  # each cell as it was when last searched
+        self._reference_time = self._slow_time = 0.0
 
     def regions(self, grey: Image, time: float) -> list[Region]:
         """What changed, in the frame's pixels, given the frame reduced by CELL. All of a first frame has."""
-        allowed = self.areas.cells(grey.shape)
+        allowed, is_old = self.areas.cells(grey.shape), time - self._slow_time > REFRESH_SECONDS
+        self._slow_time = time if is_old else self._slow_time
         if self._reference is None or self._reference.shape != grey.shape:
             changed: Image = np.full(grey.shape, 255, np.uint8)
+            self._searched = grey.copy()
         else:
             change = cv2.absdiff(grey, self._reference)
             sample = change[::8, ::8].ravel()
             noise = int(np.partition(sample, len(sample) // 2)[len(sample) // 2])
             level = min(max(LEAST_CHANGE, NOISE_MARGIN * noise), 3 * LEAST_CHANGE)  # a crowd raises the median too
             changed = cv2.threshold(change, level, 255, cv2.THRESH_BINARY)[1]
+            if is_old:
+                changed[cv2.absdiff(grey, self._searched) > SLOW_CHANGE] = 255
+            cv2.copyTo(grey, changed, self._searched)
         if allowed is not None:
             changed &= allowed
         moving = cv2.countNonZero(changed) >= LEAST_CELLS

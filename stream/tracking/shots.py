@@ -20,12 +20,14 @@ WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a s
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
 CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once
 SOONEST_SECONDS = 0.25  # between shots that go at once
-STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better
+STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better, to check that it is still the same
 SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
 SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
 SMALL_SHOTS = 4
-MOST_SHOTS = 24  # in a track; past this, only a clearly better shot is taken
+EARLY_SHOTS = 10  # that go in that way, in two parts
+MOST_REMEMBERED = 40
+FAR_SECONDS = 0.55  # after which the shots of a face that is still far go, as it may never come nearer
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,9 @@ class ShotCandidate:
 
 
 class ShotChooser:
-    def __init__(self, time: float) -> None:
+    def __init__(self, time: float, is_urgent: bool = False) -> None:
+        """If it `is_urgent`, the first shot goes at once, however poor."""
+        self._is_urgent = is_urgent
         self._sent: list[float] = []  # qualities
         self._waiting: list[ShotCandidate] = []  # best first
         self._best = (0.0, 0)  # quality and width
@@ -57,18 +61,22 @@ class ShotChooser:
         others = [each for each in self._waiting if shot.moment - each.shot.moment >= apart]
         if all(each.shot.quality <= shot.quality for each in self._waiting if each not in others):
             self._waiting = sorted([*others, candidate], key=lambda each: -each.shot.quality)[: self._needed]
+        stays_far = self._best[1] < FAR_WIDTH and time - self._last >= FAR_SECONDS and len(self._sent) < EARLY_SHOTS
+        if may_send and stays_far and (shots := self.rest(EARLY_SHOTS // 2)):
+            self._last, shots[-1].held = time, False
+            return shots
         return []
 
-    def rest(self, track: int) -> list[Shot]:
-        """When the face has gone: the waiting shots that its track still needs."""
+    def rest(self, most: int | None = None) -> list[Shot]:
+        """The waiting shots that its track still needs."""
         least = self._best[0] * np.interp(self._best[1], WIDTHS, WORTHWHILE)
         chosen = []
-        for candidate in self._waiting:
+        for candidate in self._waiting[:most]:
             worth = candidate.shot.quality
             if worth >= least and sum(quality >= AS_GOOD * worth for quality in self._sent) < self._needed:
-                candidate.shot.track, candidate.shot.held = track, True
+                candidate.shot.held = True
                 chosen.append(self._send(candidate))
-        self._waiting = []
+        self._waiting = self._waiting[most:] if most else []
         return chosen
 
     def small_shots(self) -> tuple[tuple[Image, int], ...]:
@@ -81,11 +89,15 @@ class ShotChooser:
 
     def _is_due(self, quality: float, time: float) -> bool:
         best, waited = max(self._sent, default=0), time - self._last
+        if self._is_urgent and not self._sent:
+            return True
         if quality > max(CLEARLY_BETTER * best, PROMISING):
             return not self._sent or waited >= SOONEST_SECONDS
-        return quality >= AS_GOOD * best and waited >= STEADY_SECONDS and len(self._sent) < MOST_SHOTS
+        return quality >= min(AS_GOOD * best, PROMISING) and waited >= STEADY_SECONDS
 
     def _send(self, candidate: ShotCandidate) -> Shot:
         candidate.shot.crop, candidate.shot.mirrored = candidate.crop(), len(self._sent) % 2 == 1
         self._sent.append(candidate.shot.quality)
+        if len(self._sent) > MOST_REMEMBERED:
+            self._sent = sorted(self._sent)[2:]  # two, so that mirroring still alternates
         return candidate.shot

@@ -3,19 +3,16 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from recognizer.alignment import align_later
-from recognizer.detection.quality import quality
+from recognizer.detection.roll import may_be_rolled, upright
 from recognizer.detection.search import CONTEXT, Region, distinct, is_part, look_closely, refined, same_face
 from recognizer.detection.stills import MOST_FACES
 from recognizer.faces import Detector, Face, Image
 from stream.sources.frames import Frame
 from stream.tracking.areas import Areas
-from stream.tracking.findings import Shot, TrackEnd, TrackMessage, TrackPause
+from stream.tracking.findings import Box, Shot, TrackMessage
 from stream.tracking.motion import CELL, MotionGate
+from stream.tracking.pieces import Piece, has_changed, thumbnail
 from stream.tracking.scanning import Scanner
-from stream.tracking.shots import ShotCandidate, ShotChooser
 from stream.tracking.tracks import NEW_CONFIDENCE, Track, associate
 
 LOOK_SECONDS = 0.095  # between looks at tracked faces: ten a second, whatever the frame rate
@@ -27,18 +24,19 @@ RESTING_LOOKS = 30  # before a face may be taken to rest
 TRAIL = 0.5  # face widths beyond a close look in which motion is put down to where the face just was
 EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks
 EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
+SPARSE_SECONDS = 0.3  # with frames this far apart, or a face hidden this long, position says too little
+LINGER_SECONDS = 3.3  # for which a piece stays open after it was last seen, so that the hub can join the next to it
+ROLL_SECONDS = 0.4  # between tries of a doubtful face at other rolls. The wait doubles while none helps,
+LONGEST_ROLL_SECONDS = 3  # up to this
 
 
 @dataclass(eq=False)
 class FollowedFace:
-    """A track, with what has been sent of it."""
-
-    start: float  # Unix time
-    end: float
-    chooser: ShotChooser
+    piece: Piece
     looked: float  # when it was last looked for, on the source's clock
-    number: int | None = None  # given once the track is believed
-    paused: bool = False
+    roll_tried: float = -math.inf
+    roll_wait: float = ROLL_SECONDS
+    thumbnail: Image | None = None
 
 
 class Tracker:
@@ -50,12 +48,16 @@ class Tracker:
         self._next_number = first_track
         self._looked = self._scanned = -math.inf
         self._stirring = False
+        self._lingering: list[Piece] = []
+        self._frame_time, self._frame_step = math.inf, 0.0
 
     def set_areas(self, areas: Areas) -> None:
         self._gate.areas = areas
 
     def wants(self, frame: Frame) -> bool:
         """Whether `process` would look at this frame at all."""
+        if frame.time != self._frame_time:
+            self._frame_time, self._frame_step = frame.time, max(frame.time - self._frame_time, 0)
         return frame.time - self._looked >= (LOOK_SECONDS if self._followed or self._stirring else SCAN_SECONDS)
 
     def process(self, frame: Frame) -> list[TrackMessage]:
@@ -63,46 +65,79 @@ class Tracker:
             return []
         previous, self._looked = self._looked, frame.time
         # A camera of one frame a second has not lost a face that it saw in its last frame.
-        ends = self._end([track for track in self._followed if track.seen < previous and track.is_lost(frame.time)])
-        regions = []
-        if self._stirring or frame.time - self._scanned >= SCAN_SECONDS:
-            self._scanned = frame.time
-            regions = self._gate.regions(frame.pixels.grey(1 / CELL), frame.time)
-            self._stirring = not self._followed and 0 < sum(w * h for _, _, w, h in regions) <= CHEAP_PIXELS
-        due = [track for track in self._followed if self._is_due(track, frame.time)]
-        resting = [
-            track.expected(frame.time)
-            for track, followed in self._followed.items()
-            if track not in due and followed.looked <= track.seen
-        ]
-        for track in due:
-            self._followed[track].looked = frame.time
-        regions = [region for region in regions if not any(_covers(face, region) for face in resting)]
-        if not regions and not due:
-            return ends
-        image = frame.pixels.bgr()
-        faces = self._find(image, due, resting, regions, frame.time)
-        pairs, new = associate(list(self._followed), faces, frame.time)
-        for track, face in pairs:
-            track.follow(face, frame.time)
-        for face in new:
-            if face.confidence >= NEW_CONFIDENCE and len(self._followed) < MOST_FACES:
-                track = Track(face, frame.time)
-                self._followed[track] = FollowedFace(frame.moment, frame.moment, ShotChooser(frame.time), frame.time)
-                pairs.append((track, face))
-        shots = [shot for track, _ in pairs for shot in self._shoot(track, frame, image)]
-        return [*ends, *shots, *(message for track in due for message in self._pause(track, frame.time))]
+        gone = self._drop([track for track in self._followed if track.seen < previous and track.is_lost(frame.time)])
+        found = self._look(frame)
+        ended = [piece for piece in self._lingering if frame.time - piece.seen > LINGER_SECONDS]
+        self._lingering = [piece for piece in self._lingering if piece not in ended]
+        return [*gone, *found, *(message for piece in ended for message in piece.end())]
+
+    def interrupt(self) -> list[TrackMessage]:
+        """One recording ends, and the next may go on from there."""
+        self._frame_time = math.inf
+        return self._drop(list(self._followed))
 
     def finish(self) -> list[TrackMessage]:
-        return self._end(list(self._followed))
+        pieces = [*self._lingering, *(followed.piece for followed in self._followed.values())]
+        self._lingering, self._followed = [], {}
+        return [message for piece in pieces for message in piece.end()]
 
-    def boxes(self, time: float) -> dict[int, tuple[int, int, int, int]]:
-        """Where each believed face is now, by track number."""
+    def boxes(self, time: float) -> dict[int, Box]:
+        """Where each face is now that was there when it was last looked for, by track number."""
         return {
-            followed.number: track.expected(time).whole_box
+            followed.piece.number: track.expected(time).whole_box
             for track, followed in self._followed.items()
-            if followed.number is not None and time - track.seen <= (RESTING_SECONDS + LOOK_SECONDS)
+            if followed.piece.number is not None and followed.looked <= track.seen
         }
+
+    def _look(self, frame: Frame) -> list[TrackMessage]:
+        time, regions = frame.time, []
+        if self._stirring or time - self._scanned >= SCAN_SECONDS:
+            self._scanned = time
+            regions = self._gate.regions(frame.pixels.grey(1 / CELL), time)
+            self._stirring = not self._followed and 0 < sum(w * h for _, _, w, h in regions) <= CHEAP_PIXELS
+        due = [track for track in self._followed if self._is_due(track, time)]
+        missed = {track for track, followed in self._followed.items() if followed.looked > track.seen}
+        resting = [track.expected(time) for track in self._followed if track not in due and track not in missed]
+        for track in due:
+            self._followed[track].looked = time
+        regions = [region for region in regions if not any(_covers(face, region) for face in resting)]
+        if not regions and not due:
+            return []
+        image, is_sparse = frame.pixels.bgr(), self._frame_step >= SPARSE_SECONDS
+        pairs, new = associate(list(self._followed), self._find(image, due, resting, regions, time), time)
+        worth, messages = min(max(self._frame_step / SCAN_SECONDS, 1), 3), list[TrackMessage]()
+        for track, face in pairs:
+            is_doubtful = (is_sparse or track in missed) and time - track.seen >= SPARSE_SECONDS
+            face = self._upright(track, face, image, time)
+            track.follow(face, time, worth)
+            messages += self._cut_if(is_doubtful, track, frame, image)
+        for face in [face for face in new if face.confidence >= NEW_CONFIDENCE][: MOST_FACES - len(self._followed)]:
+            track = Track(face, time, worth)
+            self._followed[track] = FollowedFace(Piece(frame), time)
+            track.face = self._upright(track, face, image, time)
+        for track in due:
+            # Do not make a name wait until the track is lost. A small face in company is more likely just hidden.
+            is_plain = is_sparse or len(self._followed) == 1 or track.width >= EASY_WIDTH
+            messages += self._followed[track].piece.pause() if is_plain and time - track.seen >= SCAN_SECONDS else []
+        return messages + [shot for track in self._followed if track.seen == time for shot in self._shoot(track, frame)]
+
+    def _upright(self, track: Track, face: Face, image: Image, time: float) -> Face:
+        followed = self._followed[track]
+        if not may_be_rolled(face) or time - followed.roll_tried < followed.roll_wait:
+            return face
+        face, roll = upright(self._detector, image, face, track.roll)
+        followed.roll_wait = min(2 * followed.roll_wait, LONGEST_ROLL_SECONDS) if roll == track.roll else ROLL_SECONDS
+        followed.roll_tried, track.roll = time, roll
+        return face
+
+    def _cut_if(self, is_doubtful: bool, track: Track, frame: Frame, image: Image) -> list[TrackMessage]:
+        followed = self._followed[track]
+        piece, before, followed.thumbnail = followed.piece, followed.thumbnail, thumbnail(track.face, image)
+        if piece.number is None or not (is_doubtful or has_changed(before, followed.thumbnail)):
+            return []
+        followed.piece = Piece(frame, after=piece.after or piece.number)
+        self._lingering.append(piece)
+        return piece.pause(is_cut=True)
 
     def _is_due(self, track: Track, time: float) -> bool:
         looked = self._followed[track].looked
@@ -117,7 +152,9 @@ class Tracker:
     def _find(
         self, image: Image, due: list[Track], resting: list[Face], regions: list[Region], time: float
     ) -> list[Face]:
-        faces = distinct(face for track in due for face in look_closely(self._detector, image, track.expected(time)))
+        faces = distinct(
+            face for track in due for face in look_closely(self._detector, image, track.expected(time), track.roll)
+        )
         known = faces + resting
         unexplained = [region for region in regions if not any(_covers(face, region) for face in faces)]
         for face in distinct(self._scanner.scan(image, unexplained, time))[:MOST_FACES]:
@@ -126,37 +163,16 @@ class Tracker:
         whole = [face for face in distinct(faces) if not any(is_part(face, other) for other in faces + resting)]
         return [face for face in whole if self._gate.areas.allow(face.centre, image.shape)]
 
-    def _shoot(self, track: Track, frame: Frame, image: Image) -> list[Shot]:
-        followed, face = self._followed[track], track.face
-        followed.end, followed.paused = frame.moment, False
-        if track.believed and followed.number is None:
-            followed.number, self._next_number = self._next_number, self._next_number + 1
-        worth, number, no_crop = quality(face, image), followed.number or 0, np.empty(0)
-        shot = Shot(
-            number, followed.start, frame.moment, frame.index, face.whole_box, worth, no_crop, frame.offset, frame.file
-        )
-        return followed.chooser.offer(
-            ShotCandidate(shot, align_later(image, face.landmarks)), frame.time, may_send=track.believed
-        )
+    def _shoot(self, track: Track, frame: Frame) -> list[Shot]:
+        piece = self._followed[track].piece
+        if track.believed and piece.number is None:
+            piece.number, self._next_number = self._next_number, self._next_number + 1
+        return piece.shoot(track.face, frame, frame.pixels.bgr())
 
-    def _pause(self, track: Track, time: float) -> list[TrackMessage]:
-        """Do not make a name wait until the track is lost. A small face in company is more likely just hidden."""
-        followed = self._followed[track]
-        gone = time - track.seen >= SCAN_SECONDS and (len(self._followed) == 1 or track.width >= EASY_WIDTH)
-        if followed.number is None or followed.paused or not gone:
-            return []
-        followed.paused = True
-        return [*followed.chooser.rest(followed.number), TrackPause(followed.number, followed.end)]
-
-    def _end(self, tracks: list[Track]) -> list[TrackMessage]:
-        findings: list[TrackMessage] = []
-        for followed in map(self._followed.pop, tracks):
-            if followed.number is not None:
-                findings += [
-                    *followed.chooser.rest(followed.number),
-                    TrackEnd(followed.number, followed.end, followed.chooser.small_shots()),
-                ]
-        return findings
+    def _drop(self, tracks: list[Track]) -> list[TrackMessage]:
+        pieces = [self._followed.pop(track).piece for track in tracks]
+        self._lingering += pieces
+        return [message for piece in pieces for message in piece.pause()]
 
 
 def _covers(face: Face, region: Region) -> bool:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from recognizer.faces import Array
 from stream.core.health import Health
 from stream.core.settings import Camera
 from stream.pipeline.hub.open_tracks import OpenTracks
-from stream.pipeline.transport.messages import DescribeAfar, FeedEnd, Finding, SetAreas, Watch
+from stream.pipeline.transport.messages import DescribeAfar, Described, FeedEnd, Finding, SetAreas, Watch
 from stream.sources.frames import Feed
 from stream.tracking.findings import Shot, TrackEnd
 
@@ -23,11 +22,11 @@ LIVE_WINDOW = 16  # few, since each is delay
 @dataclass(eq=False)
 class Pending:
     finding: Finding | DescribeAfar
-    row: Array | None = None
+    described: Described | None = None
 
     @property
     def is_ready(self) -> bool:
-        return self.row is not None or not isinstance(self.finding, Shot)
+        return self.described is not None or not isinstance(self.finding, Shot)
 
 
 class CameraQueue:
@@ -36,8 +35,8 @@ class CameraQueue:
         self.name = feed.camera
         self.health = Health()
         self.pending: deque[Pending] = deque()
-        self.asking: int | None = None  # the track that the recognizer must decide before anything else moves
-        self.is_waiting = False  # for an enhancer or the writer to do their part for that track
+        self.is_asking = False  # about the first visit that is due, before which nothing else moves
+        self.is_waiting = False  # for an enhancer or the writer to do their part for that visit
         self.ended = False  # no more findings will come
         self.received = 0
         self._window = LIVE_WINDOW if feed.lossy else FILE_WINDOW
@@ -47,7 +46,7 @@ class CameraQueue:
 
     @property
     def is_done(self) -> bool:
-        return self.ended and not self.pending and self.asking is None
+        return self.ended and not self.pending and not self.tracks.due
 
     @property
     def can_move(self) -> bool:

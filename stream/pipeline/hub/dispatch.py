@@ -9,14 +9,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from recognizer.decision.verdict import Verdict
-from recognizer.faces import Array
 from stream.outputs.annotated import AnnotatedVideo
 from stream.outputs.monitor import Monitor
 from stream.pipeline.hub.camera_queue import CameraQueue, Pending
 from stream.pipeline.hub.registry import Peer, WorkerRegistry
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.hub.writer import Record, Writer, write
-from stream.pipeline.transport.messages import Credit, Decided, Describe, DescribeAfar, Finding, Release
+from stream.pipeline.transport.messages import Credit, Decided, Describe, DescribeAfar, Described, Finding, Release
 from stream.tracking.findings import Message, Picture, Shot, TrackEnd, TrackPause
 
 ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
@@ -72,16 +71,16 @@ class Dispatcher:
             self._feed_enhancers()
         self._advance(queue)
 
-    def described(self, peer: Peer, job: int, row: Array | None) -> None:
-        """Without a row, the shot or the far example is given up."""
+    def described(self, peer: Peer, job: int, answer: Described | None) -> None:
+        """Without an answer, the shot or the far example is given up."""
         queue, pending = peer.jobs.pop(job)
         assert pending is not None
-        pending.row = row
+        pending.described = answer
         self._feed_enhancers()
-        if isinstance(pending.finding, DescribeAfar) and queue.asking is not None:
-            queue.tracks.open[queue.asking].far_row, queue.is_waiting = row, False
-            self._ask(queue, queue.asking)
-        elif row is None:
+        if isinstance(pending.finding, DescribeAfar):
+            queue.tracks.due[0].far_row, queue.is_waiting = answer.row if answer else None, False
+            self._ask(queue)
+        elif answer is None:
             queue.pending.remove(pending)
         self._advance(queue)
 
@@ -92,12 +91,11 @@ class Dispatcher:
 
     def decided(self, peer: Peer, answer: Decided) -> None:
         queue, _ = peer.jobs.pop(answer.job)
-        assert queue.asking is not None
-        if answer.wants and queue.tracks.open[queue.asking].may_want:
+        if answer.wants and queue.tracks.due[0].may_want:
             queue.is_waiting = True
-            self._undescribed.appendleft((queue, Pending(queue.tracks.far_job(queue.asking, answer.wants))))
+            self._undescribed.appendleft((queue, Pending(queue.tracks.far_job(answer.wants))))
             self._feed_enhancers()
-        elif record := queue.tracks.record(queue.asking, answer):
+        elif record := queue.tracks.record(answer):
             queue.is_waiting = True
             self._storing[queue] = self.writer.submit(partial(write, record=record)), answer.verdict, record
         elif answer.verdict.person is not None and self._run_store.is_stale():
@@ -125,12 +123,9 @@ class Dispatcher:
                 self._send(peer.address, Release(queue.name))
 
     def _settle(self, queue: CameraQueue, verdict: Verdict, stored: Record | None) -> None:
-        assert queue.asking is not None
-        for event in queue.tracks.settle(queue.asking, verdict, stored):
+        for event in queue.tracks.settle(verdict, stored):
             self._monitor.publish(event)
-            if video := self._videos.get(queue.name):
-                video.learn(event)
-        queue.asking = None
+        queue.is_asking = False
         self._advance(queue)
 
     def reload(self) -> None:
@@ -163,8 +158,8 @@ class Dispatcher:
                 self._send(peer.address, self._run_store.enrolled())
         asked = {queue for peer in recognizers for queue, _ in peer.jobs.values()}
         for queue in self.queues.values():
-            if queue.asking is not None and queue not in asked and not queue.is_waiting:
-                self._ask(queue, queue.asking)
+            if queue.is_asking and queue not in asked and not queue.is_waiting:
+                self._ask(queue)
             self._advance(queue)
 
     def _feed_enhancers(self) -> None:
@@ -177,13 +172,15 @@ class Dispatcher:
             self._send(peer.address, Describe.of(job, work) if isinstance(work, Shot) else replace(work, job=job))
 
     def _advance(self, queue: CameraQueue) -> None:
-        while queue.asking is None and queue.pending and queue.pending[0].is_ready:
+        while not queue.tracks.due and queue.pending and queue.pending[0].is_ready:
             pending = queue.pending.popleft()
             match pending.finding:
                 case Picture() as picture if queue.name in self._videos:
-                    self._videos[queue.name].add(picture)
-                case Shot() | TrackPause() | TrackEnd() as finding if queue.tracks.note(finding, pending.row):
-                    self._ask(queue, finding.track)
+                    self._videos[queue.name].add(picture, queue.tracks.names)
+                case Shot() | TrackPause() | TrackEnd() as finding:
+                    queue.tracks.note(finding, pending.described)
+        if queue.tracks.due and not queue.is_asking:
+            self._ask(queue)
         if queue.is_done:
             if peer := self.registry.holder("recognizer", queue):
                 peer.queues.discard(queue)
@@ -191,8 +188,8 @@ class Dispatcher:
         elif (until := queue.credit()) and (peer := self.registry.holder("detector", queue)):
             self._send(peer.address, Credit(queue.name, until))
 
-    def _ask(self, queue: CameraQueue, track: int) -> None:
-        queue.asking = track
+    def _ask(self, queue: CameraQueue) -> None:
+        queue.is_asking = True
         peer = self.registry.holder("recognizer", queue) or self.registry.with_fewest_queues("recognizer")
         if peer is None:
             return
@@ -201,4 +198,4 @@ class Dispatcher:
             self._send(peer.address, self._run_store.load_camera(queue.name, queue.feed.lossy))
         job = next(self._job_numbers)
         peer.jobs[job] = queue, None
-        self._send(peer.address, queue.tracks.question(job, track))
+        self._send(peer.address, queue.tracks.question(job))

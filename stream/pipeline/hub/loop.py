@@ -82,7 +82,7 @@ class Hub:
             case messages.Preview(camera, picture):
                 queue = self._work.queues.get(camera)
                 if queue and queue in peer.queues and self._check(validation.is_valid_finding(picture)):
-                    self._monitor.show(camera, View(picture, queue.tracks.names()))
+                    self._monitor.show(camera, View(picture, queue.tracks.names(picture.boxes)))
             case messages.Described(job) if peer.role == "enhancer" and job in peer.jobs:
                 self._described(peer, message)
             case messages.Decided(job) if peer.role == "recognizer" and job in peer.jobs:
@@ -137,7 +137,7 @@ class Hub:
     def _described(self, peer: Peer, answer: messages.Described) -> None:
         if self._check(validation.is_valid_row(answer.row, self._row_size)):
             self._supervisor.worked(peer.role)
-            self._work.described(peer, answer.job, answer.row)
+            self._work.described(peer, answer.job, answer)
         elif peer.pid:
             self._work.described(peer, answer.job, None)
         else:
@@ -145,10 +145,7 @@ class Hub:
 
     def _decided(self, peer: Peer, answer: messages.Decided) -> None:
         queue, _ = peer.jobs[answer.job]
-        assert queue.asking is not None
-        if self._check(
-            validation.is_valid_answer(answer, len(queue.tracks.open[queue.asking].shots), self._run_store.may_know)
-        ):
+        if self._check(validation.is_valid_answer(answer, len(queue.tracks.due[0].shots), self._run_store.may_know)):
             self._supervisor.worked(peer.role)
             self._work.decided(peer, answer)
         elif peer.pid:

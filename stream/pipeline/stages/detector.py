@@ -85,7 +85,8 @@ class CameraReader(threading.Thread):
     def _play(self, played: int) -> None:
         try:
             for frame in read_feed(self._order.feed, self.health, self._finish, played):
-                self._emit(self._see(frame) if frame else self.tracker.finish())
+                lose = self.tracker.finish if self._order.feed.kind == "live" else self.tracker.interrupt
+                self._emit(self._see(frame) if frame else lose())
             self.health.state = "finished"
         except InputError as error:
             self.health.state, self.health.problem = "failed", str(error)

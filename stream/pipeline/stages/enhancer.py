@@ -1,6 +1,9 @@
 """The enhancer stage: restores a face crop and describes it as a vector. It keeps no state."""
 
+import cv2
+
 from recognizer.adaptation.far_examples import far_row
+from recognizer.enrolment.human import humanness_of_rows
 from recognizer.profiles import Profile
 from stream.pipeline.transport.messages import Describe, DescribeAfar, Described
 from stream.pipeline.transport.stage import Stage
@@ -16,7 +19,8 @@ class Enhancer(Stage):
 
     def describe(self, job: Describe | DescribeAfar) -> Described:
         if isinstance(job, Describe):
-            return Described(job.job, self._describer.describe_shots([job.crop], [job.width], job.mirrored)[0])
+            rows, lengths = self._describer.measure([cv2.flip(job.crop, 1) if job.mirrored else job.crop], [job.width])
+            return Described(job.job, rows[0], float(humanness_of_rows(self._profile.calibration, rows, lengths)[0]))
         return Described(
             job.job, far_row(self._describer, self._profile.detector, job.large, job.small, job.conditions)
         )

@@ -36,7 +36,9 @@ class Recognizer(Stage):
     def decide(self, job: Decide) -> Decided:
         camera = self._cameras[job.camera]
         if job.phase != "ended":
-            return Decided(job.job, camera.judge(job.shots, job.rivals, early=job.phase == "open"))
+            return Decided(job.job, camera.judge(job.shots, job.rivals, early=job.phase != "paused"))
+        if not job.may_teach:
+            return Decided(job.job, camera.judge(job.shots, job.rivals))
         if job.may_want and (conditions := camera.wants_far_example(job.shots)):
             return Decided(job.job, Verdict(None, 0), wants=conditions)
         return Decided(job.job, *camera.conclude(job.key, job.shots, job.announced, job.rivals, job.companions))

@@ -13,7 +13,7 @@ from stream.sources.frames import Feed
 from stream.tracking.findings import Message, Picture, Shot, TrackMessage
 
 Role = Literal["detector", "enhancer", "recognizer"]
-Phase = Literal["open", "paused", "ended"]
+Phase = Literal["open", "cut", "paused", "ended"]
 PROTOCOL = 2
 
 
@@ -135,6 +135,7 @@ class DescribeAfar(Message):
 class Described(Message):
     job: int
     row: np.ndarray
+    humanness: float = 1
 
 
 # To and from a recognizer
@@ -168,6 +169,7 @@ class Decide(Message):
     rivals: dict[int, float]  # people named on other faces at the same time, and how strongly
     companions: list[str]  # finished visits that were in view at the same time, so are other people
     may_want: bool = False  # a far example
+    may_teach: bool = True
 
 
 class Decided(Message):
