@@ -154,6 +154,7 @@ class Describer:
         weights: Mapping[str, float] | None = None,
     ) -> None:
         """`weights` chooses the channels, among the embeddings and the prior's features. By default the prior does."""
+        self._hallucinator = None if weights and embeddings else prior.hallucinator  # beside a network it adds nothing
         self.prior, weights = prior, weights or prior.weights
         models_by_name = {model.name: model for model in embeddings or [BUILT_IN[EMBEDDING]]}
         self.embeddings = {name: Embedding(model, models) for name, model in models_by_name.items() if name in weights}
@@ -176,7 +177,7 @@ class Describer:
         for start in range(0, len(crops), BATCH):
             batch = slice(start, start + BATCH)
             if len(self.embeddings) < len(self.channels):
-                faces = restore(crops[batch], widths[batch], self.prior.hallucinator)
+                faces = restore(crops[batch], widths[batch], self._hallucinator)
             for number, (name, columns, _) in enumerate(self.channels):
                 if name in self.embeddings:
                     rows[batch, columns], lengths[number, batch] = self.embeddings[name].measure(crops[batch])

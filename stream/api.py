@@ -1,5 +1,6 @@
 """The Python API. The command line and the web console are thin layers over it."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -22,13 +23,18 @@ from stream.core.settings import Camera, Settings, load_settings
 from stream.storage import Store
 from stream.storage.names import clean_name
 from stream.storage.people import Person
+from stream.storage.visitors import Visitor
 from stream.tasks.earlier import name_earlier
-from stream.tasks.enrol import Enroller, Enrolment, Offer, offers_of_many, offers_of_one
+from stream.tasks.enrol import Enroller, Enrolment, Offer, Refusal
 from stream.tasks.export import export
 from stream.tasks.find import Found, Search, SearchResult, searching_profile
+from stream.tasks.offers import offers_of_many, offers_of_one
 from stream.tasks.pool import Progress
 from stream.tasks.portraits import ENOUGH_PIXELS, Crop
 from stream.tasks.refresh import prepare, refresh_templates
+from stream.tasks.staff_list import Details, details, read_list
+from stream.tasks.upkeep import end_consents, forget
+from stream.tasks.visitors import enrol_visitor
 from stream.tasks.watch import watch
 
 __all__ = [
@@ -42,6 +48,7 @@ __all__ = [
     "Progress",
     "SearchResult",
     "Summary",
+    "Visitor",
 ]
 
 MOST_REASONS = 3  # in the one line of an error
@@ -71,7 +78,7 @@ class Farface:
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.settings.data).tidy(self.settings.retention)
+        return end_consents(Store(self.settings.data).tidy(self.settings.retention), self.settings)
 
     def enroll(
         self, name: str, *sources: Path | str | bytes, insist: bool = False, progress: Progress | None = None
@@ -87,9 +94,44 @@ class Farface:
         return self.enroll_offers(offers, result, insist, progress)
 
     def enroll_folder(self, folder: Path | str, progress: Progress | None = None, *, insist: bool = False) -> Enrolment:
-        """Enrol each sub-folder as the person it is named for. Bad files are reported, and the rest enrolled."""
+        """Enrol each sub-folder, or else each photo, as the person it is named for. Bad files are only reported."""
         result = Enrolment()
         return self.enroll_offers(offers_of_many(Path(folder), result), result, insist, progress)
+
+    def enroll_list(self, path: Path | str, progress: Progress | None = None, *, insist: bool = False) -> Enrolment:
+        """Enrol the people of a CSV file, with their ids and ends of consent. Bad rows are only reported."""
+        result = Enrolment()
+        offers, people = read_list(Path(path), self.settings.zone, result)
+        for name, theirs in list(people.items()):
+            known = self.store.people.named(name)
+            if known and known.outside_id and theirs.outside_id not in (None, known.outside_id):
+                result.refusals.append(
+                    Refusal(name, f"is enrolled with the id {known.outside_id}; two people need two names")
+                )
+                offers, _ = [offer for offer in offers if offer.name != name], people.pop(name)
+        try:
+            return self.enroll_offers(offers, result, insist, progress)
+        finally:  # also after an interruption, so that nobody stays past their consent
+            for name, theirs in ((name, theirs) for name, theirs in people.items() if self.store.people.named(name)):
+                try:
+                    self._set_details(name, theirs)
+                except InputError as error:
+                    result.refusals.append(Refusal(name, str(error)))
+
+    def set_details(self, name: str, *, outside_id: str | None = None, until: str | None = None) -> None:
+        """Give someone an id that events carry, or the last day of their consent, after which they are forgotten."""
+        self._set_details(name, details(outside_id, until, self.settings.zone))
+
+    def visitors(self) -> list[Visitor]:
+        """The unnamed faces that are kept, each with how often it came, the latest first."""
+        return self.store.visitors.seen(-math.inf, math.inf)
+
+    def mute(self, visitor: str, muted: bool = True) -> None:
+        """Send no `unknown` event for a visitor. Their faces are then kept as long as their sightings."""
+        self.store.visitors.mute(visitor, muted)
+
+    def enroll_visitor(self, name: str, visitor: str, *, insist: bool = False) -> Enrolment:
+        return self._with_findings(enrol_visitor(self.store, self.profile, visitor, clean_name(name), insist))
 
     def enroll_sighting(self, name: str, sighting_id: str, *, insist: bool = False) -> Enrolment:
         """Enrol the best shot of a sighting, if it is good enough, and file the sighting under that name."""
@@ -163,9 +205,7 @@ class Farface:
         """Erase a person's photos, templates and sightings, every stored face of theirs, and what was learnt."""
         person_id = self.store.people.id_of(name)
         self._matching = None
-        self.store.erase.person(
-            person_id, [found.entry.place[1] for _, found in self._search(progress).alike([person_id])]
-        )
+        forget(self.store, self.settings, self.profile, person_id, progress)
 
     def forget_found(self, result: SearchResult) -> int:
         """Erase the sightings that `find` gave for someone who is not enrolled. Return how many."""
@@ -194,10 +234,13 @@ class Farface:
             return identify_faces(self.profile, self._matching[2], self._matching[1], image)
 
     def watch(
-        self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None
+        self, source: Path | str, camera: str | None = None, stop: threading.Event | None = None, *, again: bool = False
     ) -> Iterator[Event]:
-        """Yield the events of a video, folder or camera, and store its sightings, all in this process."""
-        yield from watch(self.store, self.profile, self.settings, (camera, Camera(source=str(source))), stop)
+        """Yield the events of a video, folder or camera, and store its sightings, all in this process.
+
+        A recording that was stored before is not stored again, unless it is to be judged `again`.
+        """
+        yield from watch(self.store, self.profile, self.settings, (camera, Camera(source=str(source))), stop, again)
 
     def cameras(self) -> dict[str, Summary]:
         """What each camera has learnt."""
@@ -223,6 +266,12 @@ class Farface:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _set_details(self, name: str, new: Details) -> None:
+        person = self.store.people.get(self.store.people.id_of(name))
+        self.store.people.set_details(
+            person.id, new.outside_id or person.outside_id, new.consent_ends or person.consent_ends
+        )
 
     def _search(self, progress: Progress | None = None) -> Search:
         return Search(self.store, searching_profile(self.store, self.settings, self.profile), progress)

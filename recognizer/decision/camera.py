@@ -40,14 +40,16 @@ class CameraRecognizer:
         self._summary = summary or Summary()
         self.memory = Memory(gallery, memory, adapt)
 
-    def judge(self, shots: Shots, rivals: Mapping[int, float], early: bool = False) -> Verdict:
+    def judge(
+        self, shots: Shots, rivals: Mapping[int, float], early: bool = False, announced: int | None = None
+    ) -> Verdict:
         """Decide without learning. `rivals` holds the names that other faces in view have, with their strengths.
 
         `early` says that more shots will come.
         """
         visit, best = summarise(shots, self._gallery.calibration)
         caution = EARLY_CAUTION if early and len(shots.rows) < SETTLED_SHOTS else 1
-        return _about(shots, best, self.decide(visit, rivals, self._rate / caution))
+        return _about(shots, best, self.decide(visit, rivals, self._rate / caution, announced))
 
     def wants_far_example(self, shots: Shots) -> FarConditions | None:
         """If a finished near track may teach what its person looks like from afar, how the camera would show them."""

@@ -23,10 +23,12 @@ def power_law(faces: Array, gamma: float = GAMMA) -> Array:
     return np.asarray(np.clip(faces, 0, 1) ** gamma)
 
 
-def restore(crops: Sequence[Image] | Array, widths: Sequence[float] | Array, hallucinator: Hallucinator) -> Array:
+def restore(
+    crops: Sequence[Image] | Array, widths: Sequence[float] | Array, hallucinator: Hallucinator | None
+) -> Array:
     """Tight faces, hallucinated where the source (`widths`, in px) had at most half of their resolution."""
     faces = tight_crop(crops)
     small = np.asarray(widths) <= SIDE / 2
-    if small.any():
+    if hallucinator and small.any():
         faces[small] = hallucinator.transform(faces[small, ::2, ::2])
     return power_law(faces)

@@ -31,9 +31,10 @@ def fit_calibrator(calibration: Calibration, footage: Footage) -> Calibration:
 
 
 def fit_bar(calibration: Calibration, footage: Footage) -> Calibration:
-    """Near faces must keep the rate even among relatives, which costs few names. Far faces could not."""
+    """Near faces must keep the rate even among relatives, which costs a network few names. Far faces could not."""
+    near_relatives = RELATIVES / 3 if ":" in calibration.channels[0].name else RELATIVES
     random, weights, lines = np.random.default_rng(1), calibration.calibrator.weights, []
-    for far, relatives in ((False, RELATIVES), (True, 0)):
+    for far, relatives in ((False, near_relatives), (True, 0)):
         visits = [each for _ in range(BAR_CAMERAS) for each in trials(calibration, footage, random, relatives)]
         answers = [(chances(each.features @ weights), each.truth) for each in visits if each.is_far == far]
         wrong = [0 if truth[chance.argmax()] else chance.max() for chance, truth in answers]

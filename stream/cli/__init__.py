@@ -11,7 +11,7 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Parameter
 
 from recognizer.errors import InputError
-from stream.cli import demo, evaluate, find, people, run, serve, train, upkeep
+from stream.cli import demo, evaluate, find, people, reports, run, serve, train, upkeep
 from stream.cli.progress import complain, hide_addresses
 from stream.core.threads import LIBRARY_THREADS
 
@@ -31,6 +31,9 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     find.forget,
     people.identify,
     run.run,
+    reports.sightings,
+    reports.report,
+    reports.visitors,
     serve.serve,
     run.cameras,
     run.worker,

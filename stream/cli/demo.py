@@ -3,10 +3,11 @@
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Literal
 
-from stream.cli.run import watch
+from stream.cli.watching import watch
 
 
 def demo(
@@ -23,6 +24,7 @@ def demo(
     from stream.api import Farface
     from stream.core.settings import Camera, load_settings
     from stream.tasks.demo import make_material
+    from stream.tasks.run import Job
 
     with tempfile.TemporaryDirectory(prefix="farface-demo-") as scratch:
         gallery, clip, visitors = make_material(Path(scratch), with_regular=True)
@@ -40,7 +42,7 @@ def demo(
         print(f"Walking past, in other photos: {', '.join(visitors)}")
         print(f"{visitors[-1]} passes far away, later walks up to the camera, and then passes far away again.")
         log = Path(scratch, "events.jsonl")
-        watch(settings, [(None, Camera(source=str(clip)))], log, out)
+        watch(lambda: (settings, Job([(None, Camera(source=str(clip)))], log, out, start=time.time())))
         events = [json.loads(line) for line in log.read_text("utf-8").splitlines()]
     print("Seen:")
     for event in sorted((event for event in events if event["type"] == "sighting"), key=lambda event: event["start"]):

@@ -22,11 +22,15 @@ class Common:
     """The folder for people and sightings (or FARFACE_DATA)."""
     models: Path | None = None
     """A folder that holds the model files (or FARFACE_MODELS)."""
+    timezone: str | None = None
+    """Of the times that you type and read, and those in file names, such as Europe/Berlin."""
 
     def settings(self, **overrides: object) -> "Settings":
         from stream.core.settings import load_settings
 
-        return load_settings(self.config, profile=self.profile, data=self.data, models=self.models, **overrides)
+        return load_settings(
+            self.config, profile=self.profile, data=self.data, models=self.models, timezone=self.timezone, **overrides
+        )
 
     def service_settings(self, **overrides: object) -> "Settings":
         """For `run` and `serve`, whose config file is the whole truth: without limits in it, the defaults apply."""

@@ -6,6 +6,9 @@ from pathlib import Path
 from recognizer.errors import InputError
 from stream.cli.options import Common
 from stream.cli.progress import complain, counted, progress_bar
+from stream.core.times import local
+
+LISTS = (".csv", ".tsv", ".txt")
 
 
 def enroll(
@@ -15,25 +18,40 @@ def enroll(
     name: str | None = None,
     insist: bool = False,
     name_earlier: bool = False,
+    id: str | None = None,
+    until: str | None = None,
     common: Common = Common(),
 ) -> None:
-    """Enrol people from a folder with one sub-folder each, or one person with --name.
+    """Enrol people from a folder or a CSV file, or one person with --name.
 
     Args:
-        paths: The folder or, with --name, photos, clips and folders of one person.
+        paths: A folder with a sub-folder or a photo named for each person, a CSV file or, with --name, one person's.
         name: The person's name.
         insist: Also take photos that seem to show someone else, or no person.
         name_earlier: Put the names on these people's earlier, unnamed sightings.
+        id: With --name, their id in another system, which events then carry.
+        until: With --name, the last day of their consent, after which they are forgotten.
     """
+    from stream.tasks.staff_list import details
+
+    if (id or until) and name is None:
+        raise InputError("--id and --until are for one person, with --name; for several, use a CSV file")
     with common.open() as farface, progress_bar("Enrolling") as progress:
         if name is not None:
+            details(id, until, farface.settings.zone)  # refused before anything is enrolled
             results = [farface.enroll(name, *paths, insist=insist, progress=progress)]
-        elif stray := next((path for path in paths if path.is_file()), None):
-            raise InputError(f"{stray}: say who this is with --name, or give a folder with a sub-folder per person")
+            farface.set_details(name, outside_id=id, until=until)
+        elif stray := next((path for path in paths if path.is_file() and path.suffix.lower() not in LISTS), None):
+            raise InputError(
+                f"{stray}: say who this is with --name; for several people, give their folder or a CSV file"
+            )
         elif absent := next((path for path in paths if not path.exists()), None):
             raise InputError(f"{absent}: no such file or folder")
         else:
-            results = [farface.enroll_folder(path, progress, insist=insist) for path in paths]
+            results = [
+                (farface.enroll_folder if path.is_dir() else farface.enroll_list)(path, progress, insist=insist)
+                for path in paths
+            ]
         names = sorted({name for result in results for name in result.people}) if name_earlier else []
         named = {name: farface.name_earlier(name) for name in names}
     for result in results:
@@ -77,8 +95,10 @@ def people(*, json: bool = False, common: Common = Common()) -> None:
     with common.open() as farface:
         everyone = farface.people()
     for person in everyone:
-        line = msgspec.json.encode({"name": person.name, "photos": person.photos}).decode()
-        print(line if json else f"{person.name}\t{counted(person.photos, 'photo')}")
+        until = person.consent_ends and local(person.consent_ends - 1, farface.settings.zone).date().isoformat()
+        more = {key: value for key, value in {"outside_id": person.outside_id, "until": until}.items() if value}
+        line = msgspec.json.encode({"name": person.name, "photos": person.photos} | more).decode()
+        print(line if json else "\t".join([person.name, counted(person.photos, "photo"), *map(str, more.values())]))
     if not everyone:
         print("Nobody is enrolled yet: see `farface enroll --help`.", file=sys.stderr)
 

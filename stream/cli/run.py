@@ -2,19 +2,15 @@
 
 import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from recognizer.errors import InputError
 from stream.cli.options import Common
-from stream.cli.progress import complain, progress_bar
+from stream.cli.watching import watch
 
 if TYPE_CHECKING:
-    from stream.core.settings import Camera, Settings
-    from stream.outputs.monitor import Monitor
+    from stream.core.settings import Settings
 
 
 def run(
@@ -29,6 +25,9 @@ def run(
     workers: int | None = None,
     false_name_rate: float | None = None,
     console: bool = False,
+    start: str | None = None,
+    again: bool = False,
+    cluster: str | None = None,
     common: Common = Common(),
 ) -> None:
     """Watch videos or cameras and report who is seen.
@@ -43,69 +42,37 @@ def run(
         workers: How many of each kind of worker to start.
         false_name_rate: The share of visits that may get a wrong name. The default is 0.01.
         console: Serve the web console, with live views.
+        start: When the recording began, such as 2027-01-31T08:00. A camera's further recordings follow on.
+        again: Judge recordings afresh that were stored before. Their reviews stay.
+        cluster: Spread the recordings over the Dask cluster whose scheduler has this address.
     """
     from stream.core.addresses import is_live
     from stream.core.logs import configure_logs, hide_logins
     from stream.core.settings import Camera
+    from stream.core.times import parse_time
+    from stream.tasks.cameras import configured_cameras
+    from stream.tasks.run import Job
 
     hide_logins()
     if camera is not None and (not sources or is_live(camera)):
         raise InputError("--camera gives a name to the sources, as in: farface run clip.mp4 --camera door")
     counts = workers and dict.fromkeys(("detectors", "enhancers", "recognizers"), workers)
-    settings = common.service_settings(
-        adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
-    )
-    settings.console.enabled |= console
-    configure_logs(settings.monitoring)
-    cameras = [(camera, Camera(source=source)) for source in sources] if sources else list(settings.cameras.items())
-    for _, each in cameras:
-        each.realtime |= realtime
-    watch(settings, list(cameras), events, annotate)
 
-
-def watch(
-    settings: "Settings", cameras: "list[tuple[str | None, Camera]]", events: Path | None, annotate: Path | None
-) -> None:
-    """Run the pipeline with a progress bar, until it ends or a signal stops it, and report what went wrong."""
-    from stream.outputs.monitor import Monitor
-    from stream.tasks.run import run_pipeline
-
-    def servers() -> AbstractContextManager[None]:
-        if not (settings.monitoring.port or settings.console.enabled):
-            return nullcontext()
-        from stream.web import server  # slow to import
-
-        return server.servers(settings, monitor)
-
-    monitor = Monitor()
-    events_on_screen = events is None and sys.stdout.isatty()
-    with _stop_on_signal(monitor) as stop, progress_bar("Watching", enabled=not events_on_screen) as progress:
-
-        def on_tick() -> None:
-            feeds = monitor.cameras.values()
-            if length := sum(health.length for health in feeds):
-                progress(sum(health.frames for health in feeds), length)
-
-        run_pipeline(
-            settings,
-            cameras,
-            monitor,
-            stop,
-            events=events,
-            annotate=annotate,
-            servers=servers,
-            on_tick=on_tick,
-            progress=progress,
+    def load() -> "tuple[Settings, Job]":
+        settings = common.service_settings(
+            adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
         )
-    for name, health in monitor.cameras.items():
-        if health.state == "finished" and health.problem:
-            complain(health.problem)
-        if health.shed:
-            complain(f"{name} shed {health.shed} of {health.frames} frames to keep up")
-    if dropped := monitor.counters["malformed_messages"] + monitor.counters["oversized_messages"]:
-        complain(f"dropped {dropped} malformed or oversized messages from workers")
-    if failures := [str(health.problem) for health in monitor.cameras.values() if health.state == "failed"]:
-        raise InputError("; ".join(failures))
+        settings.console.enabled |= console
+        configure_logs(settings.monitoring)
+        cameras = [(camera, Camera(source=source)) for source in sources] if sources else configured_cameras(settings)
+        for _, each in cameras:
+            each.realtime |= realtime
+        if start and (realtime or any(is_live(each.source) for _, each in cameras)):
+            raise InputError("--start is only for recordings that are not played in real time")
+        began = parse_time(start, settings.zone) if start else None
+        return settings, Job(cameras, events, annotate, began, again, cluster)
+
+    watch(load, is_reloadable=not sources)
 
 
 def cameras(
@@ -180,26 +147,3 @@ def keys(folder: Path, /) -> None:
 
     make_keys(folder)
     print(f"Wrote keys to {folder}. Workers need hub.key and worker.key_secret; the hub needs the other two.")
-
-
-@contextmanager
-def _stop_on_signal(monitor: "Monitor") -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM asks for an orderly end. The second does not wait, nor does one that comes before
-    there is a camera, while an archive is unpacked or the models are fetched."""
-    stop = threading.Event()
-
-    def handle(*_: object) -> None:
-        again = stop.is_set()
-        stop.set()
-        if again or not monitor.cameras:
-            raise KeyboardInterrupt
-
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    except KeyboardInterrupt:
-        if monitor.cameras:
-            raise
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -16,6 +16,8 @@ class Health(msgspec.Struct):
     length: int = 0  # frames in a file, if known
     width: int = 0
     height: int = 0
+    detail_problem: str | None = None  # why its large stream cannot be used
+    is_whole: bool = False  # whether a recording was played to its end
     pin: str | None = None  # the certificate that the camera showed first
 
     def complain(self, problem: str) -> None:

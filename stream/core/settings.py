@@ -15,6 +15,7 @@ from msgspec import Meta, field
 
 from recognizer.errors import InputError
 from stream.core.addresses import is_live
+from stream.core.times import Zone, zone_named
 
 if TYPE_CHECKING:
     from recognizer.profiles import Profile
@@ -37,6 +38,7 @@ class Section(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Camera(Section, kw_only=True):
     source: str
+    detail: str | None = None  # the same view, larger
     username: str | None = None
     password: str | None = None
     password_env: str | None = None
@@ -51,6 +53,10 @@ class Camera(Section, kw_only=True):
     def __post_init__(self) -> None:
         if is_live(self.source.strip()):
             self.source = self.source.strip()
+        if self.detail is not None and is_live(self.detail.strip()):
+            self.detail = self.detail.strip()
+        if self.detail is not None and is_live(self.detail) != is_live(self.source):
+            raise ValueError("source and detail must both be addresses, or both be files")
 
 
 class Workers(Section, kw_only=True):
@@ -76,6 +82,7 @@ class Mqtt(Section, kw_only=True):
     tls: bool = False
     topic: str = "farface"
     discovery_prefix: str = "homeassistant"
+    pictures: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]+|[\da-fA-F:.]+", self.host) or self.host.count(":") == 1:
@@ -91,15 +98,34 @@ class Webhook(Section, kw_only=True):
     url: str
     secret: str | None = None
     secret_env: str | None = None
+    pictures: bool = False
 
     def __post_init__(self) -> None:
-        try:
-            url = urlsplit(self.url)
-            valid = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.hostname or "") and url.port != 0
-        except ValueError:  # whose message would quote the address
-            valid = False
-        if not valid:
-            raise ValueError("url must be like https://host/path, with any password in it percent-encoded")
+        _check_url(self.url)
+
+
+class Frigate(Section, kw_only=True):
+    url: str
+    topic: str = "frigate"
+    username: str | None = None
+    password: str | None = None
+    password_env: str | None = None
+    cameras: dict[str, str] = {}  # Frigate's name for each of ours, where they differ
+
+    def __post_init__(self) -> None:
+        _check_url(self.url)
+        if not re.fullmatch(r"[^$/+#][^+#]{0,199}(?<!/)", self.topic):
+            raise ValueError("topic must be a short topic without + or #")
+
+
+def _check_url(text: str) -> None:
+    try:
+        url = urlsplit(text)
+        valid = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", url.hostname or "") and url.port != 0
+    except ValueError:  # whose message would quote the address
+        valid = False
+    if not valid:
+        raise ValueError("url must be like https://host/path, with any password in it percent-encoded")
 
 
 class Console(Section, kw_only=True):
@@ -137,11 +163,14 @@ class Settings(Section, kw_only=True):
     mediapipe_model: Path | None = None
     false_name_rate: Annotated[float, Meta(ge=1e-6, le=0.2)] = 0.01
     adapt: bool = True
+    keep_frames: bool = False
+    timezone: str | None = None
     cameras: dict[str, Camera] = {}
     workers: Workers = field(default_factory=Workers)
     retention: Retention | None = None  # without it, the limits that the data folder was last given
     mqtt: Mqtt | None = None
     webhooks: list[Webhook] = []
+    frigate: Frigate | None = None
     console: Console = field(default_factory=Console)
     monitoring: Monitoring = field(default_factory=Monitoring)
 
@@ -150,6 +179,13 @@ class Settings(Section, kw_only=True):
             raise ValueError(f"cameras: a name needs 1 to {LONGEST_CAMERA_NAME} characters")
         if len({webhook.url for webhook in self.webhooks}) < len(self.webhooks):
             raise ValueError("webhooks: two have the same url")
+        if self.frigate and not self.mqtt:
+            raise ValueError("frigate: needs [mqtt], with the broker to which Frigate sends its events")
+        zone_named(self.timezone)
+
+    @property
+    def zone(self) -> Zone:
+        return zone_named(self.timezone)
 
     def parts(self) -> "Profile":
         """The detector, features and prior that these settings choose."""
@@ -189,6 +225,7 @@ def load_settings(config: Path | str | None = None, **overrides: object) -> Sett
     for camera in settings.cameras.values():
         if not is_live(camera.source):
             camera.source = str(_path(base, camera.source))
+            camera.detail = camera.detail and str(_path(base, camera.detail))
     return settings
 
 

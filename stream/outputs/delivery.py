@@ -1,4 +1,4 @@
-"""Delivering events to one output: `identified` at once, and sightings from the store until each is acknowledged."""
+"""Delivering events to one output: `identified` and `unknown` at once, and sightings from the store until each is acknowledged."""
 
 import logging
 import sqlite3
@@ -10,6 +10,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
+from recognizer.errors import InputError
+from recognizer.faces import Image
+from recognizer.photos import as_jpeg
 from stream.core.events import Event
 from stream.outputs.monitor import Monitor
 from stream.storage import Store
@@ -28,6 +31,10 @@ class Undelivered(Exception):
     """The receiver did not acknowledge. The message is safe to log."""
 
 
+class Refused(Undelivered):
+    """The receiver is there, but will not take this."""
+
+
 def network_cause(error: Exception) -> str:
     """What went wrong, without quoting an address or anything that the receiver sent."""
     if isinstance(error, TimeoutError):
@@ -38,11 +45,12 @@ def network_cause(error: Exception) -> str:
 class Output(Protocol):
     key: str  # of its cursor
     label: str  # for logs and metrics
+    pictures: bool  # whether events come with their face
 
     def refresh(self, store: Store) -> None:
         """Connect if need be, and bring whatever the receiver keeps up to date."""
 
-    def send(self, event: Event) -> None:
+    def send(self, event: Event, picture: bytes | None) -> None:
         """Return once the receiver has acknowledged the event, or raise Undelivered."""
 
     def close(self) -> None: ...
@@ -51,8 +59,8 @@ class Output(Protocol):
 class Delivery:
     """One output's thread and connection to the store, so that a slow receiver delays nobody else."""
 
-    def __init__(self, output: Output, data: Path) -> None:
-        self.output, self._store = output, Store(data)
+    def __init__(self, output: Output, data: Path, monitor: Monitor) -> None:
+        self.output, self._store, self._monitor = output, Store(data), monitor
         self.problem: str | None = None
         self.delivered = self.failures = 0
         self._saved = self._store.cursors.get(output.key)
@@ -60,7 +68,7 @@ class Delivery:
         if self._saved is not None:
             self._cursor = self._saved
         self._save()
-        self._fresh: deque[tuple[float, Event]] = deque(maxlen=MOST_FRESH)
+        self._fresh: deque[tuple[float, Event, Image | None]] = deque(maxlen=MOST_FRESH)
         self._news, self._parting = threading.Event(), threading.Event()
         self._deadline = float("inf")
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -72,8 +80,8 @@ class Delivery:
         return max(self._newest - self._cursor, 0)
 
     def hear(self, event: Event) -> None:
-        if event.type == "identified":
-            self._fresh.append((time.monotonic(), event))
+        if event.type != "sighting":
+            self._fresh.append((time.monotonic(), event, self._monitor.crop if self.output.pictures else None))
         self._news.set()
 
     def part(self, deadline: float) -> None:
@@ -120,10 +128,10 @@ class Delivery:
         while time.monotonic() < self._deadline:
             self._newest = self._store.sightings.last_seq
             self.output.refresh(self._store)
-            if event := self._next_fresh():
-                self._send(event)
+            if fresh := self._next_fresh():
+                self._send(*fresh)
             elif rows := self._store.sightings.after(self._cursor, 1):  # one by one: a forgotten person's are gone
-                self._send(rows[0][1])
+                self._send(rows[0][1], self._stored_picture(rows[0][1]))
                 self._cursor = rows[0][0]
             else:
                 self._cursor = max(self._cursor, self._newest)
@@ -132,15 +140,21 @@ class Delivery:
             if self.delivered % SAVE_EVERY == 0:
                 self._save()
 
-    def _send(self, event: Event) -> None:
+    def _send(self, event: Event, picture: bytes | None) -> None:
         self.output.refresh(self._store)  # the event may name someone who was enrolled since the last refresh
-        self.output.send(event)
+        self.output.send(event, picture)
 
-    def _next_fresh(self) -> Event | None:
+    def _next_fresh(self) -> tuple[Event, bytes | None] | None:
         while self._fresh:
-            heard, event = self._fresh.popleft()
-            if time.monotonic() - heard < FRESH_SECONDS and self._store.people.named(event.person or ""):
-                return event
+            heard, event, crop = self._fresh.popleft()
+            is_forgotten = event.person is not None and not self._store.people.named(event.person)
+            if time.monotonic() - heard < FRESH_SECONDS and not is_forgotten:
+                return event, None if crop is None else as_jpeg(crop, 90)
+        return None
+
+    def _stored_picture(self, event: Event) -> bytes | None:
+        with suppress(InputError):  # it has expired
+            return self._store.faces.best_shot(event.id)[0] if self.output.pictures else None
         return None
 
     def _save(self) -> None:
@@ -156,7 +170,7 @@ def delivering(outputs: Sequence[Output], data: Path, monitor: Monitor) -> Itera
     try:
         with ExitStack() as stack:
             for output in outputs:
-                deliveries.append(Delivery(output, data))
+                deliveries.append(Delivery(output, data, monitor))
                 stack.enter_context(monitor.listening(deliveries[-1].hear))
             yield deliveries
     finally:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from recognizer.faces import Image
 from stream.core.events import Event
 from stream.core.health import Health
 from stream.tracking.findings import Picture
@@ -34,6 +35,9 @@ class Monitor:
         self.counters: Counter[str] = Counter()
         self.deliveries: list[Delivery] = []
         self.ticked = time.monotonic()  # when the hub last went round its loop
+        self.crop: Image | None = None  # the face of the event that listeners are being called with
+        self.is_reloadable = False
+        self.reload = threading.Event()  # set to start the cameras afresh, after a change to them
         self._views: dict[str, View] = {}
         self._asked: dict[str, float] = {}
         self._listeners: list[Callable[[Event], None]] = []
@@ -58,7 +62,8 @@ class Monitor:
             with self._lock:
                 self._listeners = [other for other in self._listeners if other is not listener]
 
-    def publish(self, event: Event) -> None:
+    def publish(self, event: Event, crop: Image | None = None) -> None:
+        self.crop = crop
         self.counters[event.type] += 1
         for listener in self._listeners:
             listener(event)
@@ -75,5 +80,6 @@ class Monitor:
     def watched(self) -> list[str]:
         """The cameras that someone is looking at. Pictures of the others are let go."""
         cameras = [camera for camera, asked in self._asked.items() if time.monotonic() - asked < WATCHED_SECONDS]
+        cameras = [camera for camera in cameras if camera in self.cameras]
         self._views = {camera: view for camera, view in self._views.items() if camera in cameras}
         return cameras

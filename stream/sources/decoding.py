@@ -24,6 +24,8 @@ USUAL_RATE = 25  # frames a second, for streams that state none
 ONE_THREAD_PIXELS = 2560 * 1440  # above this, one core may not decode in real time
 PIXEL_LIMIT = {"max_pixels": str(MOST_FRAME_PIXELS)}  # FFmpeg checks it before it allocates a frame
 LUMA_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
+CONVERTIBLE, UNSPECIFIED, YCGCO = frozenset({0, 1, 2, 4, 5, 6, 7, 9}), 2, 8  # colour matrices, as H.273 numbers them
+BGR_FROM_YCGCO = np.array([[1.0, -1, -1, 256], [1, 1, 0, -128], [1, -1, 1, 0]])
 NOT_VIDEO = frozenset({"ansi", "bintext", "xbin", "idf"})  # FFmpeg would render a text file as video
 
 
@@ -38,7 +40,7 @@ class VideoPixels(Pixels):
 
     def bgr(self) -> Image:
         if self._bgr is None:
-            image: Image = self._converter.reformat(self._frame, format="bgr24", threads=1).to_ndarray()
+            image = self._converted()
             if self._frame.interlaced_frame:  # the two fields show different moments, so keep one
                 image = cv2.resize(image[::2], image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
             self._bgr = image
@@ -50,6 +52,15 @@ class VideoPixels(Pixels):
         plane = self._frame.planes[0]
         luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
         return resized(luma, scale)
+
+    def _converted(self) -> Image:
+        space = self._frame.colorspace
+        if space not in CONVERTIBLE:
+            self._frame.colorspace = UNSPECIFIED
+        if space != YCGCO or not self._frame.format.name.startswith("yuv"):
+            return self._converter.reformat(self._frame, format="bgr24", threads=1).to_ndarray()
+        planes = self._converter.reformat(self._frame, format="yuv444p", threads=1).to_ndarray()
+        return cv2.transform(cv2.merge(list(planes)), BGR_FROM_YCGCO)
 
 
 class Clock:
@@ -109,6 +120,19 @@ class Decoder:
     def _is_dropped(self, packet: Any, age: float) -> bool:
         self._dropping = age > DROP_AGE or (self._dropping and not packet.is_keyframe)
         return self._dropping
+
+
+def demux(container: InputContainer, *streams: av.VideoStream) -> Iterator[Any]:
+    """PyAV fails at a stream that appears midway, such as audio, and at the end of a file that had one."""
+    while True:
+        count = 0
+        try:
+            for count, packet in enumerate(container.demux(*streams), 1):  # noqa: B007
+                yield packet
+        except IndexError:
+            if count and packet.size:
+                continue
+        return
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:

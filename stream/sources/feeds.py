@@ -2,13 +2,15 @@
 
 import dataclasses
 import itertools
-import math
+import logging
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 from urllib.parse import quote, unquote, urlsplit
+
+import msgspec
 
 from recognizer.datasets.archives import SUFFIXES as ARCHIVE_SUFFIXES
 from recognizer.datasets.archives import is_archive, walk
@@ -17,24 +19,28 @@ from recognizer.photos import SUFFIXES, is_clutter
 from stream.core.addresses import ADDRESS, is_live, is_mistyped, without_login
 from stream.core.health import Health
 from stream.core.settings import Camera, secret
+from stream.sources.detail import with_detail
 from stream.sources.folder import frame_files, printable, read_folder
 from stream.sources.frames import Feed, Frame, Reshaped
 from stream.sources.live import read_camera
 from stream.sources.video import open_video, read_video
 
-BETWEEN_RECORDINGS = 0.2  # seconds on the tracking clock
 MOST_LOGIN_BYTES = 127  # percent-encoded: FFmpeg cuts off the rest of an RTSP login
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 VIDEO_SUFFIXES = frozenset(
     {
         *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg"),
-        *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg"),
+        *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".dav", ".flv", ".wmv", ".asf", ".3gp"),
+        *(".mpeg", ".m2t", ".ogv", ".vob", ".mxf", ".ps"),
     }
 )
+SIDECARS = frozenset({".txt", ".xml", ".json", ".jsonl", ".csv", ".idx", ".log", ".ini", ".db", ".thm", ".srt", ".md"})
+
+log = logging.getLogger(__name__)
 
 
 def read_feed(feed: Feed, health: Health, stop: threading.Event, played: int = 0) -> Iterator[Frame | None]:
-    """Yield frames until the feed ends or `stop` is set, and None wherever one picture does not lead to the next.
+    """Yield frames until the feed ends or `stop` is set, and None whenever a camera's picture is lost.
 
     A feed that drops frames goes on after the `played` frames that an earlier reader has seen.
     """
@@ -43,30 +49,14 @@ def read_feed(feed: Feed, health: Health, stop: threading.Event, played: int = 0
         health.frames = played
         frames = read_camera(feed, health, stop)
     else:
-        frames = (_read_in_turn if feed.later else _read_recording)(feed, health, stop, played if feed.realtime else 0)
+        frames = (read_folder if feed.kind == "folder" else read_video)(feed, health, stop, played * feed.realtime)
+    if feed.detail:
+        frames = with_detail(frames, feed.detail, health)
     if not feed.rotate and feed.stretch == 1:
         return frames
     return (
         each and dataclasses.replace(each, pixels=Reshaped(each.pixels, feed.stretch, feed.rotate)) for each in frames
     )
-
-
-def _read_recording(feed: Feed, health: Health, stop: threading.Event, skip: int) -> Iterator[Frame]:
-    return (read_folder if feed.kind == "folder" else read_video)(feed, health, stop, skip)
-
-
-def _read_in_turn(feed: Feed, health: Health, stop: threading.Event, skip: int) -> Iterator[Frame | None]:
-    """One camera's recordings, none of which may seem to overlap the one before: one person cannot be in two tracks."""
-    time, moment = 0.0, -math.inf
-    for part in [feed, *feed.later]:
-        start, delay = time + BETWEEN_RECORDINGS, None
-        for frame in _read_recording(part, health, stop, max(skip - health.frames, 0)):
-            delay = max(moment - frame.moment, 0) if delay is None else delay
-            time, moment = start + frame.time, frame.moment + delay
-            yield dataclasses.replace(frame, time=time, moment=moment, file=frame.file or Path(part.location).name)
-        if stop.is_set():
-            return
-        yield None
 
 
 class KnownAddresses(Protocol):
@@ -80,27 +70,27 @@ def resolve(
 ) -> list[tuple[Feed, Camera]]:
     """Check each source and name it, by its file or address where no name is given.
 
-    Recordings that are given the same name become one feed. Archives are unpacked into `scratch`.
+    Recordings that are given the same name are one camera's. Archives are unpacked into `scratch`.
     """
     found = [
         (name, feed, camera)
         for number, (name, camera) in enumerate(cameras)
-        for feed in _feeds(name, camera, scratch / str(number))
+        for feed in _with_detail(_feeds(name, camera, scratch / str(number)), camera, scratch)
     ]
-    recordings: dict[str, Feed] = {}
-    feeds = []
+    cameras_first: dict[object, Feed] = {}
+    firsts = []
     for name, feed, camera in found:
         feed.rotate, feed.stretch = camera.rotate, camera.stretch
+        for each in (each for each in (feed, feed.detail) if each and each.host):
+            each.pin = known.pin(each.host)
         if feed.host:
-            feed.pin = known.pin(feed.host)
             name = name or known.name(feed.host, urlsplit(feed.location)._replace(scheme="", netloc="").geturl())
         feed.camera = unicodedata.normalize("NFC", printable(name or feed.camera))
-        if name and feed.kind != "live" and recordings.setdefault(feed.camera, feed) is not feed:
-            recordings[feed.camera].later.append(feed)
-        else:
-            feeds.append((feed, camera))
-    _number_repeats([feed for feed, _ in feeds])
-    return feeds
+        firsts.append(cameras_first.setdefault(feed.camera if name and feed.kind != "live" else id(feed), feed))
+    _number_repeats(list(cameras_first.values()))
+    for (_, feed, _), first in zip(found, firsts, strict=True):
+        feed.camera = first.camera
+    return [(feed, camera) for _, feed, camera in found]
 
 
 def _number_repeats(feeds: list[Feed]) -> None:
@@ -110,6 +100,15 @@ def _number_repeats(feeds: list[Feed]) -> None:
         numbered = (f"{feed.camera}-{number}" for number in itertools.count(2))
         feed.camera = next(name for name in itertools.chain([feed.camera], numbered) if name not in taken)
         taken.add(feed.camera)
+
+
+def _with_detail(feeds: list[Feed], camera: Camera, scratch: Path) -> list[Feed]:
+    if camera.detail:
+        details = _feeds(None, msgspec.structs.replace(camera, source=camera.detail), scratch / "detail")
+        if len(feeds) > 1 or len(details) > 1 or "folder" in (feeds[0].kind, details[0].kind):
+            raise InputError("a source with a detail must be one video or one camera, and so must its detail")
+        feeds[0].detail = details[0]
+    return feeds
 
 
 def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
@@ -130,7 +129,7 @@ def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
     for place in places:
         if printable(str(place)) != str(place):
             raise InputError(f"{printable(str(place))}: its path is not UTF-8; rename it")
-        if not place.is_dir():
+        if place == path and not place.is_dir():
             open_video(place).close()
     return [
         Feed(
@@ -139,6 +138,7 @@ def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
             location=str(place),
             realtime=camera.realtime,
             fps=camera.fps,
+            file=None if place.is_dir() else place.name if place == path else str(place.relative_to(path)),
         )
         for place in places
     ]
@@ -179,6 +179,9 @@ def _recordings(path: Path, scratch: Path, seen: frozenset[Path] = frozenset()) 
         entries = [entry for entry in sorted(path.iterdir()) if not is_clutter(entry.name)]
         videos = [entry for entry in entries if entry.suffix.lower() in VIDEO_SUFFIXES and entry.is_file()]
         yield from videos or ([path] if frame_files(path) else [])  # pictures beside videos are their thumbnails
+        expected = VIDEO_SUFFIXES | SUFFIXES | SIDECARS
+        if odd := [e.name for e in entries if e.suffix.lower() not in expected and e.is_file() and not is_archive(e)]:
+            log.warning("%s: passed over %d files that are not named as videos, such as %a", path, len(odd), odd[0])
         unpacked = {entry.name for entry in entries if entry.is_dir()}
         for entry in entries:
             if entry.is_dir() or (is_archive(entry) and _without_suffix(entry.name) not in unpacked):

@@ -30,7 +30,7 @@ def read_folder(feed: Feed, health: Health, stop: threading.Event, skip: int = 0
     if not timeline:
         return
     began = time.monotonic() - timeline[0][1]
-    recorded = time.time() - timeline[0][1] if feed.realtime else files[0].stat().st_mtime
+    recorded = time.time() - timeline[0][1] if feed.realtime else feed.start or 0
     unreadable = []
     for index, (file, offset) in enumerate(timeline, skip):
         due = began + offset if feed.realtime else None
@@ -47,12 +47,17 @@ def read_folder(feed: Feed, health: Health, stop: threading.Event, skip: int = 0
             unreadable.append(printable(file.name))
             continue
         yield Frame(index, offset, recorded + offset, Decoded(image), offset, printable(file.name), due)
+    health.is_whole = True
     if len(unreadable) == len(files):
         raise InputError(f"{feed.location}: no frame in it can be read")
     if unreadable:
         health.complain(
             f"{feed.location}: {len(unreadable)} of {len(files)} frames were unreadable, such as {unreadable[0]}"
         )
+
+
+def length_in_seconds(files: list[Path], fps: float) -> float:
+    return max(_offsets(files, fps), default=0) + 1 / fps
 
 
 def printable(name: str) -> str:

@@ -16,6 +16,8 @@ SKIP_AGE = 0.25  # seconds: a live frame older than this is decoded but not sear
 DROP_AGE = 1.0  # seconds: past this, even decoding is behind, so frames are dropped up to the next key frame
 TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
+Box = tuple[int, int, int, int]
+
 
 class Feed(msgspec.Struct, kw_only=True):
     """A source, resolved and ready to open."""
@@ -28,9 +30,29 @@ class Feed(msgspec.Struct, kw_only=True):
     transport: str = "tcp"
     rotate: int = 0
     stretch: float = 1
-    later: list["Feed"] = []  # further recordings of the same camera, played in turn
+    detail: "Feed | None" = None  # the same view, larger
+    file: str | None = None  # a video's path under the folder that was given
+    start: float | None = None  # Unix time at which a recording began
+    content: str | None = None  # a recording's digest
+    part: int = 0  # its place among its camera's recordings
+    continues: bool = False  # whether the next of those goes on where this one ends
+    keep: bool = True  # whether its sightings are stored
     host: str = ""  # and port, of an address
     pin: str | None = None  # the certificate that the host must show
+
+    @property
+    def label(self) -> str:
+        """Tells it from the other feeds of a run."""
+        return f"{self.camera}\0{self.part}" if self.part else self.camera
+
+    @property
+    def first_track(self) -> int:
+        return self.part * 1_000_000 + 1
+
+    @property
+    def is_replayed(self) -> bool:
+        """Whether it has taught its camera before."""
+        return self.content is not None and not self.keep
 
     @property
     def lossy(self) -> bool:
@@ -61,6 +83,13 @@ class Pixels(ABC):
     @abstractmethod
     def grey(self, scale: float) -> Image:
         """The brightness of `bgr()`, reduced."""
+
+    def is_wanted_for(self, width: float) -> None:  # noqa: B027
+        """Say how wide the narrowest face in view is, or 0 if one may be coming, before asking for `bgr()`."""
+
+    def in_source(self, box: Box) -> Box:
+        """A box of `bgr()` in the pixels of the stream that is watched."""
+        return box
 
 
 class Decoded(Pixels):
@@ -97,6 +126,16 @@ class Reshaped(Pixels):
 
     def grey(self, scale: float) -> Image:
         return self._reshaped(self._pixels.grey(scale))
+
+    def is_wanted_for(self, width: float) -> None:
+        self._pixels.is_wanted_for(width)
+
+    def in_source(self, box: Box) -> Box:
+        x, y, width, height = box
+        if self._degrees % 180:
+            y, x, height, width = self._pixels.in_source((y, x, height, width))
+            return x, y, width, height
+        return self._pixels.in_source(box)
 
     def _reshaped(self, image: Image) -> Image:
         if self._stretch != 1:

@@ -1,93 +1,102 @@
-"""Live cameras: RTSP, HTTP MJPEG and USB, with time-outs and reconnection."""
+"""Live cameras: reading their packets with time-outs, and connecting again."""
 
-import errno
 import queue
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
 
 from recognizer.errors import InputError
 from stream.core.health import Health
-from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
+from stream.sources.connecting import SILENT, LoginRefused, NotUnderstood, open_camera, silence_seconds
+from stream.sources.decoding import Clock, Decoder, demux, video_stream
 from stream.sources.frames import Feed, Frame
-from stream.sources.tls import Relay
 
-OPEN_SECONDS = 6.0
-SILENCE_SECONDS = 4.0  # a camera that sends nothing for this long is taken to be gone
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 3)  # the last repeats: a camera that is back should be seen within 10 s
+LOGIN_SECONDS = 300  # after a refused login: some cameras lock out an address that keeps trying
+POLL_SECONDS = 0.5  # between two still pictures
+USELESS_SECONDS = 20  # for which a camera may send nothing that decodes, which covers the wait for a key frame
 MOST_SKEW = 0.5  # seconds that a camera's clock may stray from ours
-SILENT = "the camera does not answer"
-SECURE_PORTS = {"rtsps": 322, "https": 443}
 WAITING_PACKETS = 300  # read but not decoded; the decoder drops stale ones long before this fills
+STILLS = frozenset({"image2", "jpeg_pipe", "png_pipe", "mjpeg"})  # formats
+
+Item = TypeVar("Item")
+Packets = Iterator[tuple[float, Any]]  # with the time at which each arrived
 
 
-@contextmanager
-def open_camera(feed: Feed, health: Health) -> Iterator[InputContainer]:
-    """Connect, or raise an error that holds no part of the address."""
-    # Faces and passwords must not go to a proxy that the environment names for the Internet.
-    options = PIXEL_LIMIT | {"analyzeduration": "1000000", "fpsprobesize": "0", "http_proxy": ""}
-    # Without "tls", no redirect or playlist can lead FFmpeg to a host whose certificate nobody has checked.
-    options["protocol_whitelist"] = "http,tcp,udp,rtp,srtp,crypto,data"
-    url = urlsplit(feed.location)
-    if url.scheme.startswith("rtsp"):
-        transport = "tcp" if url.scheme in SECURE_PORTS else feed.transport
-        options |= {"rtsp_transport": transport, "allowed_media_types": "video"}
-    with ExitStack() as stack:
-        location = feed.location
-        if url.scheme in SECURE_PORTS:
-            port = url.port or SECURE_PORTS[url.scheme]
-            relay = Relay(url.hostname or "", port, feed.host, feed.pin or health.pin, OPEN_SECONDS)
-            health.pin = stack.enter_context(closing(relay)).pin
-            location = location.replace(url.scheme, url.scheme[:-1], 1)
-            location = location.replace(url.netloc, f"{url.netloc.removesuffix(feed.host)}127.0.0.1:{relay.port}", 1)
-            options["headers"] = f"Host: {feed.host}\r\n"
-        yield stack.enter_context(_open(location, None if feed.is_networked else "v4l2", options))
-
-
-def _open(location: str, kind: str | None, options: dict[str, str]) -> InputContainer:
-    began, timeout = time.monotonic(), (OPEN_SECONDS, SILENCE_SECONDS)
-    try:
-        return av.open(location, format=kind, options=options, timeout=timeout, metadata_errors="ignore")
-    except av.FFmpegError as error:
-        # str(error) would quote the address, password and all.
-        cause = f"{error.strerror}, or it redirects to an https:// or rtsps:// address, which you must give instead"
-        cause = cause if error.errno == errno.EINVAL and not kind else str(error.strerror)
-        raise InputError(SILENT if time.monotonic() - began >= OPEN_SECONDS else cause) from None
+class Ended(InputError):
+    pass
 
 
 def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[Frame | None]:
     """Yield frames for ever, and None whenever the picture is lost."""
-    failures = 0
+    return reconnecting(feed, health, stop, lambda stream, packets: _frames(stream, packets, health))
+
+
+def reconnecting(
+    feed: Feed, health: Health, stop: threading.Event, read: Callable[[av.VideoStream, Packets], Iterator[Item]]
+) -> Iterator[Item | None]:
+    """Yield what `read` makes of each connection, and None whenever one is lost."""
+    failures, other_way = 0, False
     while not stop.is_set():
+        count, is_still, began = 0, False, time.monotonic()
         try:
-            with open_camera(feed, health) as container:
-                for frame in _frames(container, health, stop):
-                    health.state, health.problem, failures = "running", None, 0
-                    yield frame
+            with open_camera(feed, health, other_way) as container, _reading(container, feed, stop) as packets:
+                is_still = container.format.name in STILLS
+                for item in read(video_stream(container), packets):
+                    health.reconnects += failures > 0 and health.frames > 1
+                    health.state, health.problem, failures, count = "running", None, 0, count + 1
+                    yield item
+            pause = 0.0
         except InputError as error:
+            if isinstance(error, Ended) and is_still and count == 1:
+                stop.wait(began + POLL_SECONDS - time.monotonic())
+                continue
+            other_way ^= not count and isinstance(error, Ended | NotUnderstood)
             health.state, health.problem = "offline", str(error)
+            pause = RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]
+            pause, failures = LOGIN_SECONDS if isinstance(error, LoginRefused) else pause, failures + 1
         yield None
-        if not stop.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
-            failures += 1
-            health.reconnects += 1
+        stop.wait(pause)
     health.problem = None  # it was reported when the camera went offline
 
 
-def _frames(container: InputContainer, health: Health, stop: threading.Event) -> Iterator[Frame]:
-    stream, clock = video_stream(container), Clock(time.monotonic())
-    decoder = Decoder(stream, health, clock)
-    # Reading has a thread of its own, so that delay builds up here, where it is seen, and not in socket buffers.
+def _frames(stream: av.VideoStream, packets: Packets, health: Health) -> Iterator[Frame]:
+    clock = Clock(time.monotonic())
+    decoder, useful = Decoder(stream, health, clock), time.monotonic()
+    for arrived, packet in packets:
+        shed = health.shed
+        for pixels in decoder.decode(packet, arrived):
+            # Time stamps are smoother than arrivals, but MJPEG's are invented, and some cameras' are wrong.
+            clock.time, useful = min(max(clock.time, arrived - MOST_SKEW), arrived + MOST_SKEW), arrived
+            moment = time.time() - (time.monotonic() - arrived)
+            yield Frame(health.frames - 1, clock.time, moment, pixels, arrived=arrived)
+        if health.shed > shed:
+            useful = arrived
+        elif arrived - useful > USELESS_SECONDS:
+            raise InputError("the camera sends only damaged frames")
+
+
+@contextmanager
+def _reading(container: InputContainer, feed: Feed, stop: threading.Event) -> Iterator[Packets]:
+    """Reading has a thread of its own, so that delay builds up here, where it is seen, and not in socket buffers."""
     packets: queue.Queue[tuple[float, Any]] = queue.Queue(WAITING_PACKETS)
-    done = threading.Event()
-    reader = threading.Thread(target=_read, args=(container.demux(stream), packets, done), daemon=True)
-    reader.start()
-    try:
+    done, stream = threading.Event(), video_stream(container)
+
+    def read() -> None:
+        try:
+            for packet in _paced(_video_packets(container, stream, silence_seconds(feed), done), container, done):
+                packets.put((time.monotonic(), packet))
+        except InputError as error:
+            packets.put((0, error))
+        except Exception as error:  # the reader must not wait for ever
+            packets.put((0, InputError(f"internal error ({type(error).__name__})")))
+
+    def take() -> Packets:
         while not stop.is_set():
             try:
                 arrived, packet = packets.get(timeout=0.2)
@@ -95,11 +104,12 @@ def _frames(container: InputContainer, health: Health, stop: threading.Event) ->
                 continue
             if isinstance(packet, InputError):
                 raise packet
-            for pixels in decoder.decode(packet, arrived):
-                # Time stamps are smoother than arrivals, but MJPEG's are invented, and some cameras' are wrong.
-                clock.time = min(max(clock.time, arrived - MOST_SKEW), arrived + MOST_SKEW)
-                moment = time.time() - (time.monotonic() - arrived)
-                yield Frame(health.frames - 1, clock.time, moment, pixels, arrived=arrived)
+            yield arrived, packet
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        yield take()
     finally:
         done.set()
         while not packets.empty():
@@ -107,16 +117,33 @@ def _frames(container: InputContainer, health: Health, stop: threading.Event) ->
         reader.join()  # closing a container that another thread reads would crash
 
 
-def _read(incoming: Iterator[Any], packets: queue.Queue[tuple[float, Any]], done: threading.Event) -> None:
-    cause, heard = "the camera ended the stream", time.monotonic()
+def _video_packets(
+    container: InputContainer, stream: av.VideoStream, patience: float, done: threading.Event
+) -> Iterator[Any]:
+    """All streams are read, or audio that goes on would hide that the video has stopped."""
+    error, heard = InputError(""), time.monotonic()
     try:
-        for packet in incoming:
+        for packet in demux(container):
             if done.is_set():
                 return
-            if packet.size:  # an empty one marks the end, which is also how some formats report a time-out
-                heard = time.monotonic()
-            packets.put((time.monotonic(), packet))
-    except av.FFmpegError as error:
-        cause = str(error.strerror)
-    finally:
-        packets.put((0, InputError(SILENT if time.monotonic() - heard >= SILENCE_SECONDS else cause)))
+            if packet.stream_index == stream.index:
+                yield packet
+                heard = time.monotonic() if packet.size else heard  # an empty one marks the end, or a time-out
+            elif packet.size and time.monotonic() - heard >= patience:
+                raise InputError("the camera sends sound, but its video has stopped")
+        error = Ended("the camera ended the stream")
+    except av.FFmpegError as failure:
+        error = NotUnderstood(str(failure.strerror))
+    raise InputError(SILENT) if time.monotonic() - heard >= patience else error
+
+
+def _paced(packets: Iterator[Any], container: InputContainer, done: threading.Event) -> Iterator[Any]:
+    """HLS comes in segments of several seconds, which are played at their own speed."""
+    origin = None
+    for packet in packets:
+        if container.format.name == "hls" and packet.dts is not None:
+            stamp, now = float(packet.dts * packet.time_base), time.monotonic()
+            if origin is None or not -MOST_SKEW < origin + stamp - now < 5:
+                origin = now - stamp
+            done.wait(origin + stamp - now)
+        yield packet

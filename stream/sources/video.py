@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from av.format import Flags
 
 from recognizer.errors import InputError
 from stream.core.health import Health
-from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, video_stream
+from stream.sources.decoding import PIXEL_LIMIT, Clock, Decoder, demux, video_stream
 from stream.sources.frames import Feed, Frame
 
 UNSTATED_LENGTH = Flags.ts_discont | Flags.no_timestamps  # FFmpeg only guesses how long these formats are
+EARLIEST = 86_400 * 366  # a time in 1970 is that of a clock that was never set
 MISSING_SECONDS = 1.0  # a file that ends this long before it says it does was cut off
 
 
@@ -51,19 +52,19 @@ def read_video(feed: Feed, health: Health, stop: threading.Event, skip: int = 0)
         duration = _duration(stream)
         stated = 0 if container.format.flags & UNSTATED_LENGTH.value else duration  # type: ignore[operator]
         health.length = first + (stream.frames or round(duration / decoder.step))
-        packets = _packets(container, stream, health)
+        packets = packets_of(container, stream, health)
         while health.frames - first < skip and (packet := next(packets, None)) is not None:
             list(decoder.decode(packet))
         began = time.monotonic() - clock.time
-        recorded = time.time() - clock.time if feed.realtime else _recorded(container, path, duration)
+        recorded = time.time() - clock.time if feed.realtime else feed.start or 0
         for packet in packets:
             for pixels in decoder.decode(packet, began + clock.time + decoder.step if feed.realtime else None):
                 due = began + clock.time if feed.realtime else None
                 if stop.wait(due - time.monotonic()) if due else stop.is_set():
                     return
                 moment = recorded + (clock.time if feed.realtime else clock.offset)
-                yield Frame(health.frames - first - 1, clock.time, moment, pixels, clock.offset, arrived=due)
-    damaged = health.damaged - damaged_before
+                yield Frame(health.frames - first - 1, clock.time, moment, pixels, clock.offset, feed.file, due)
+    damaged, health.is_whole = health.damaged - damaged_before, True
     if health.frames - first <= damaged and not clock.time:
         raise InputError(f"{path}: no frame of it can be decoded")
     if health.frames != health.length and clock.offset + decoder.step < stated - MISSING_SECONDS:
@@ -72,9 +73,9 @@ def read_video(feed: Feed, health: Health, stop: threading.Event, skip: int = 0)
         health.complain(f"{path} is damaged or truncated: {damaged} frames were unreadable, the rest was read")
 
 
-def _packets(container: InputContainer, stream: av.VideoStream, health: Health) -> Iterator[Any]:
+def packets_of(container: InputContainer, stream: av.VideoStream, health: Health) -> Iterator[Any]:
     try:
-        yield from container.demux(stream)
+        yield from demux(container, stream)
     except av.FFmpegError:
         health.damaged += 1
         flush: Any = av.Packet()  # the decoder still holds the last frames
@@ -95,10 +96,14 @@ def _duration(stream: av.VideoStream) -> float:
     return 0
 
 
-def _recorded(container: InputContainer, path: Path, duration: float) -> float:
-    """When the recording began: what the file says, or else when it was last written, less its length."""
-    try:
-        stated = datetime.fromisoformat(container.metadata["creation_time"]).timestamp()
-    except (KeyError, ValueError):
-        stated = 0
-    return stated if 0 < stated < time.time() else path.stat().st_mtime - duration
+def probe(path: Path) -> tuple[float | None, float]:
+    """When the file says that it began, if it does, and how many seconds it lasts."""
+    with open_video(path) as container:
+        stream = video_stream(container)
+        try:
+            moment = datetime.fromisoformat(container.metadata.get("creation_time") or stream.metadata["creation_time"])
+            stated = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (KeyError, ValueError):
+            stated = 0
+        seconds = _duration(stream) or (container.duration or 0) / av.time_base
+    return stated if EARLIEST < stated < time.time() + 86_400 else None, seconds

@@ -7,6 +7,7 @@ from typing import Self
 
 from recognizer.errors import InputError
 from stream.core.settings import Retention
+from stream.storage.added_cameras import AddedCameras
 from stream.storage.addresses import Addresses
 from stream.storage.backlog import Backlog
 from stream.storage.cameras import Cameras
@@ -16,9 +17,11 @@ from stream.storage.erasure import Erasure
 from stream.storage.faces import Faces
 from stream.storage.migration import open_database
 from stream.storage.people import People
+from stream.storage.recordings import Recordings
 from stream.storage.retention import apply_retention
 from stream.storage.sightings import Sightings
 from stream.storage.timeline import Timeline
+from stream.storage.visitors import Visitors
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,9 @@ class Store:
         self.timeline = Timeline(self.database)
         self.cameras = Cameras(self.database)
         self.addresses = Addresses(self.database)
+        self.recordings = Recordings(self.database)
+        self.visitors = Visitors(self.database)
+        self.added_cameras = AddedCameras(self.database)
         self.cursors = Cursors(self.database)
         self.erase = Erasure(self.database)
         self.backlog = Backlog(self.database, self.people, self.sightings)

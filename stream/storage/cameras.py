@@ -47,8 +47,16 @@ class Cameras:
     def save(self, camera: str, update: CameraUpdate) -> None:
         summary, known = msgspec.json.encode(update.summary), np.array(update.known_from_afar, np.int64)
         self._db.put("learnt", camera=camera, content=pack({"summary": summary, "known": known}))
+        sql = "UPDATE sightings SET remembered = 0, displaced_by = (SELECT max(seq) FROM sightings) WHERE id = ?"
         for key in update.dropped:
-            self._db.execute("UPDATE sightings SET remembered = 0 WHERE id = ?", key)
+            self._db.execute(sql, key)
+
+    def take_back(self, camera: str, seen: int, named: int) -> None:
+        """Lower its counts by visits that are to be judged again."""
+        summary, known = self._learnt(camera)
+        seen, named = max(summary.seen - seen, 0), max(summary.named - named, 0)
+        thanks = summary.named_by_learning * named // max(summary.named, 1)
+        self.save(camera, CameraUpdate([], replace(summary, seen=seen, named=named, named_by_learning=thanks), known))
 
     def summaries(self) -> dict[str, Summary]:
         """What each camera has learnt, for people to read."""
@@ -66,6 +74,7 @@ class Cameras:
             self._db.execute("DELETE FROM learnt WHERE camera = ?", camera)
             sql = "UPDATE sightings SET remembered = 0 WHERE remembered AND camera = ? AND review IS NULL"
             self._db.execute(sql, camera)
+            self._db.execute("UPDATE sightings SET displaced_by = NULL WHERE displaced_by AND +camera = ?", camera)
             self._db.changed("camera reset", subject=camera)
 
     def areas(self, camera: str) -> tuple[list[Polygon], list[Polygon]] | None:

@@ -14,6 +14,10 @@ from stream.storage.people import NoSuchPerson, People
 BATCH = 100  # sightings in one turn
 PHOTO_KEY = "'photo ' || id || ' ' || checksum"
 FACE_KEY = "'face ' || id"
+AT_THE_SAME_TIME = (
+    "SELECT b.seq FROM sightings a CROSS JOIN sightings b WHERE a.seq = ? AND EXISTS (SELECT 1 FROM frames)"
+    " AND b.camera = a.camera AND b.start BETWEEN a.start - 86400 AND a.finish + 5 AND b.finish >= a.start - 5"
+)
 
 
 class Erasure:
@@ -24,7 +28,9 @@ class Erasure:
         """Erase a person with their sightings, those numbered in `also`, and unnamed faces that resembled them."""
         with self._db.transaction():
             self._people.get(person_id)
-            self._db.execute("UPDATE people SET checksum = NULL, name = NULL WHERE id = ?", person_id)
+            self._db.execute(
+                "UPDATE people SET checksum = NULL, name = NULL, outside_id = NULL WHERE id = ?", person_id
+            )
             self._db.execute("UPDATE enrolments SET person_id = NULL WHERE person_id = ?", person_id)
             self._db.execute("DELETE FROM photos WHERE person_id = ?", person_id)
             self._list("likely_id = ? AND +person_id IS NULL AND review IS NULL", person_id, whole=False)
@@ -106,6 +112,7 @@ class Erasure:
             self._db.execute(
                 f"REPLACE INTO erased SELECT {'id' if whole else FACE_KEY} FROM sightings WHERE seq = ?", seq
             )
+            self._db.execute(f"DELETE FROM frames WHERE seq IN ({AT_THE_SAME_TIME})", seq)  # they show this face too
             self._db.execute(f"DELETE FROM {'sightings' if whole else 'faces'} WHERE seq = ?", seq)
             self._db.execute("DELETE FROM erasing WHERE seq = ?", seq)
         if not batch:

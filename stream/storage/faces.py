@@ -34,6 +34,9 @@ class SeenFace:
     features: Features
     likely_id: int | None = None
     remembered: bool = False
+    recording: str | None = None  # the digest of the file that it is from
+    width: int | None = None  # px, in the picture that the crop is from
+    frame: bytes | None = None  # the whole picture, as JPEG
 
 
 class Signatures(NamedTuple):
@@ -48,6 +51,17 @@ def evidence_in(content: bytes) -> dict[str, Array]:
 class Faces:
     def __init__(self, database: Database) -> None:
         self._db = database
+
+    def add(self, seq: int, face: SeenFace) -> None:
+        self.put(seq, face.crop, face.features)
+        if face.frame:
+            self._db.put("frames", seq=seq, content=pack({"jpeg": face.frame}))
+
+    def frame(self, sighting_id: str) -> bytes:
+        sql = "SELECT content FROM sightings JOIN frames USING (seq) WHERE id = ?"
+        if (content := self._db.value(sql, sighting_id)) is None:
+            raise NoSuchSighting("no such sighting, or no frame of it is kept")
+        return unpack(content)["jpeg"].tobytes()
 
     def put(self, seq: int, crop: bytes, features: Features) -> None:
         self._db.put(
@@ -71,9 +85,9 @@ class Faces:
 
     def best_shot(self, sighting_id: str) -> tuple[bytes, int]:
         """The aligned best shot as JPEG, and how wide the face was in the source."""
-        if not (row := self._read("content, box", sighting_id)):
+        if not (row := self._read("content, box, width", sighting_id)):
             raise NoSuchSighting("no such sighting, or its picture has expired")
-        return unpack(row[0])["crop"].tobytes(), json.loads(row[1])[2]
+        return unpack(row[0])["crop"].tobytes(), row[2] or json.loads(row[1])[2]
 
     def evidence(self, sighting_id: str, fingerprint: str) -> dict[str, Array] | None:
         row = self._read("fingerprint, content", sighting_id)

@@ -103,7 +103,8 @@ def _copy_people(old: sqlite3.Connection, new: Database) -> None:
 
 def _copy_sightings(old: sqlite3.Connection, new: Database) -> None:
     rows = old.execute(
-        "SELECT sightings.*, 0, likely_id, remembered_by NOT NULL FROM sightings LEFT JOIN faces USING (seq)"
+        "SELECT sightings.*, 0, likely_id, remembered_by NOT NULL, NULL, NULL, NULL, NULL, NULL"
+        " FROM sightings LEFT JOIN faces USING (seq)"
     )
     for row in rows:
         new.execute(f"INSERT INTO sightings VALUES ({', '.join('?' * len(row))})", *row)

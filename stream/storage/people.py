@@ -5,7 +5,7 @@ import logging
 import time
 import zlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from stream.storage.names import clean_name, name_checksum, name_key
 from stream.storage.private import is_intact, pack, padding, unpack
 
 PEOPLE = (
-    "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created FROM people"
-    " WHERE name IS NOT NULL"
+    "SELECT id, name, (SELECT count(*) FROM photos WHERE person_id = people.id), created, outside_id, consent_ends"
+    " FROM people WHERE name IS NOT NULL"
 )
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,8 @@ class Person:
     name: str
     photos: int
     created: float
+    outside_id: str | None = None
+    consent_ends: float | None = None  # Unix time at which they are forgotten
 
 
 class NoSuchPerson(InputError):
@@ -131,19 +133,38 @@ class People:
     def rename(self, person_id: int, name: str) -> None:
         name = clean_name(name)
         with self._db.transaction():
-            created = self.get(person_id).created
+            person = self.get(person_id)
             if (other := self.named(name)) and other.id != person_id:
                 raise InputError(f"someone named {other.name} is already enrolled; if they are one person, merge them")
-            checksum = name_checksum(name)
-            sql = "UPDATE people SET checksum = ?, padding = ?, name = ? WHERE id = ?"
-            self._db.execute(sql, checksum, padding(created, checksum, name), name, person_id)
+            self._write(replace(person, name=name))
             self._db.changed("renamed", person_id)
+
+    def set_details(self, person_id: int, outside_id: str | None, consent_ends: float | None) -> None:
+        outside_id = outside_id and clean_name(outside_id)
+        with self._db.transaction():
+            person = self.get(person_id)
+            if (outside_id, consent_ends) == (person.outside_id, person.consent_ends):
+                return
+            if other := self._db.value(
+                "SELECT name FROM people WHERE outside_id = ? AND id != ?", outside_id, person_id
+            ):
+                raise InputError(f"the id {outside_id} is already that of {other}")
+            self._write(replace(person, outside_id=outside_id, consent_ends=consent_ends))
+            self._db.changed("details changed", person_id)
+
+    def outside_ids(self) -> dict[int, str]:
+        return dict(self._db.execute("SELECT id, outside_id FROM people WHERE outside_id IS NOT NULL"))
+
+    def without_consent(self, now: float) -> list[int]:
+        return self._db.column("SELECT id FROM people WHERE consent_ends <= ? AND name IS NOT NULL", now)
 
     def merge(self, person_id: int, into: int) -> None:
         """Give one person's photos and sightings to another, and drop their name."""
         with self._db.transaction():
-            if self.get(person_id) == self.get(into):
+            if (going := self.get(person_id)) == (staying := self.get(into)):
                 raise InputError("name two different people to merge")
+            ends = min(filter(None, (going.consent_ends, staying.consent_ends)), default=None)
+            self._write(replace(staying, outside_id=staying.outside_id or going.outside_id, consent_ends=ends))
             for table, column in (
                 *((table, "person_id") for table in ("photos", "sightings", "enrolments", "audit")),
                 ("sightings", "named_id"),
@@ -158,8 +179,15 @@ class People:
             self._db.execute("DELETE FROM people WHERE id = ?", person_id)
             self._db.changed("merged", into, str(person_id))
 
+    def _write(self, person: Person) -> None:
+        values = name_checksum(person.name), person.consent_ends, person.name, person.outside_id
+        sql = "UPDATE people SET checksum = ?, consent_ends = ?, name = ?, outside_id = ?, padding = ? WHERE id = ?"
+        self._db.execute(sql, *values, padding(person.created, *values), person.id)
+
     def _add(self, name: str) -> int:
         now = time.time()
-        person_id = self._db.put("people", created=now, checksum=name_checksum(name), name=name)
+        person_id = self._db.put(
+            "people", created=now, checksum=name_checksum(name), consent_ends=None, name=name, outside_id=None
+        )
         self._db.execute("INSERT INTO enrolments VALUES (?, ?)", now, person_id)
         return person_id

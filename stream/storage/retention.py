@@ -13,8 +13,10 @@ BATCH = 200  # rows in one transaction, so that a running pipeline never waits l
 PAGES_AT_ONCE = 2000  # given back to the file system in one transaction
 
 # A user's review is a label that the camera learns from, so its face stays as long as the sighting.
+# So does that of a muted visitor, who must be known again.
 STRANGERS = (
     "SELECT seq FROM sightings INDEXED BY strangers_by_age WHERE has_face AND person_id IS NULL AND review IS NULL"
+    " AND (visitor IS NULL OR visitor NOT IN muted)"
 )
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,9 @@ def expire(database: Database, limits: Retention, now: float) -> None:
     while _delete(database, "faces", f"{STRANGERS} AND stored < ?", now - limits.stranger_days * DAY):
         pass
     _shrink(database, limits.megabytes * 1e6)
+    gone = "FROM muted WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE visitor = muted.visitor)"
+    if database.value(f"SELECT 1 {gone}"):
+        database.execute(f"DELETE {gone}")
     database.empty_log()
 
 

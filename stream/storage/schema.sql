@@ -13,9 +13,12 @@ CREATE TABLE people (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     created REAL NOT NULL,
     checksum INTEGER,
+    consent_ends REAL,
     padding BLOB NOT NULL,
-    name TEXT
+    name TEXT,
+    outside_id TEXT
 );
+CREATE INDEX people_by_consent ON people (consent_ends) WHERE consent_ends IS NOT NULL;
 CREATE INDEX people_by_checksum ON people (checksum);
 
 -- Everyone ever enrolled, known by the time of it, and who they are now: themselves, another after a merge, or erased.
@@ -43,7 +46,8 @@ CREATE TABLE templates (
 CREATE INDEX templates_by_photo ON templates (photo_id);
 
 -- person_id is who it was, after any review, and named_id who the recognizer said.
--- likely_id is whom the face resembled, named or not. remembered says that its camera's memory holds it.
+-- likely_id is whom the face resembled, named or not. remembered says that its camera's memory holds it,
+-- and displaced_by which sighting took its place there. width is the face's in the picture that its crop is from.
 CREATE TABLE sightings (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -63,8 +67,17 @@ CREATE TABLE sightings (
     stored REAL NOT NULL,
     has_face INTEGER NOT NULL DEFAULT 0,
     likely_id INTEGER REFERENCES people ON DELETE SET NULL,
-    remembered INTEGER NOT NULL DEFAULT 0
+    remembered INTEGER NOT NULL DEFAULT 0,
+    displaced_by INTEGER,
+    recording TEXT,
+    visitor TEXT,
+    visits INTEGER,
+    width INTEGER
 );
+CREATE INDEX sightings_displaced ON sightings (displaced_by) WHERE displaced_by IS NOT NULL;
+CREATE INDEX sightings_by_recording ON sightings (recording) WHERE recording IS NOT NULL;
+CREATE INDEX sightings_by_visitor ON sightings (visitor, start) WHERE visitor IS NOT NULL;
+CREATE INDEX sightings_of_visitors ON sightings (seq) WHERE visitor IS NOT NULL;
 CREATE INDEX sightings_by_time ON sightings (start);
 CREATE INDEX sightings_by_person ON sightings (person_id, start);
 CREATE INDEX sightings_by_camera ON sightings (camera, start);
@@ -89,7 +102,29 @@ CREATE TABLE faces (
 CREATE INDEX faces_by_kind ON faces (signature_kind);
 CREATE TRIGGER face_stored AFTER INSERT ON faces BEGIN UPDATE sightings SET has_face = 1 WHERE seq = new.seq; END;
 CREATE TRIGGER face_erased AFTER DELETE ON faces
-BEGIN UPDATE sightings SET has_face = 0, likely_id = NULL, remembered = 0 WHERE seq = old.seq; END;
+BEGIN UPDATE sightings SET has_face = 0, likely_id = NULL, remembered = 0, visitor = NULL, visits = NULL
+WHERE seq = old.seq; DELETE FROM frames WHERE seq = old.seq; END;
+
+-- A reduced whole picture, where a setting asks for it. It goes with its sighting's face.
+CREATE TABLE frames (seq INTEGER PRIMARY KEY REFERENCES sightings ON DELETE CASCADE, padding BLOB NOT NULL, content BLOB NOT NULL);
+
+-- Visitors for whom no `unknown` event is sent.
+CREATE TABLE muted (visitor TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- Recordings, known by a digest of their content. opening is the last sighting before the run that first met them.
+-- sightings is how many it gave, once it is finished.
+CREATE TABLE recordings (
+    content TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    start REAL NOT NULL,
+    seconds REAL NOT NULL,
+    opening INTEGER NOT NULL,
+    sightings INTEGER,
+    PRIMARY KEY (content, camera)
+);
+
+-- The MQTT topics on which a broker retains something of ours.
+CREATE TABLE retained (topic TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- What an erasure that is under way has yet to delete: the whole sighting, or only its face.
 CREATE TABLE erasing (seq INTEGER PRIMARY KEY REFERENCES sightings ON DELETE CASCADE, whole INTEGER NOT NULL);
@@ -102,6 +137,9 @@ CREATE TABLE learnt (camera TEXT PRIMARY KEY, padding BLOB NOT NULL, content BLO
 
 -- Zones and masks drawn in the console. They replace those in the config.
 CREATE TABLE areas (camera TEXT PRIMARY KEY, zones TEXT NOT NULL, masks TEXT NOT NULL);
+
+-- Cameras that were added in the console. The content holds their settings, with any password.
+CREATE TABLE added_cameras (name TEXT PRIMARY KEY, padding BLOB NOT NULL, content BLOB NOT NULL);
 
 -- The name that each address on the command line was given. The digest is slow to compute, as a path may hold a secret.
 CREATE TABLE addresses (digest TEXT PRIMARY KEY, camera TEXT NOT NULL UNIQUE);

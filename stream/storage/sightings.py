@@ -10,13 +10,17 @@ from stream.storage import clock
 from stream.storage.database import Database
 from stream.storage.faces import Faces, NoSuchSighting, SeenFace
 
-EVENT_COLUMNS = "sightings.id, camera, track, name, score, frame, box, start, finish, reason, position, file"
+EVENT_COLUMNS = (
+    "sightings.id, camera, track, name, score, frame, box, start, finish, reason, position, file,"
+    " outside_id, sightings.visitor, visits, sightings.visitor IN muted"
+)
 WITH_NAMES = "sightings LEFT JOIN people ON people.id = person_id"
 
 
 def as_event(row: tuple[Any, ...]) -> Event:
     """Build the event from a row of EVENT_COLUMNS."""
-    identifier, camera, track, name, score, frame, box, start, finish, reason, position, file = row
+    identifier, camera, track, name, score, frame, box, start, finish, reason, position, file = row[:12]
+    outside_id, visitor, visits, muted = row[12:]
     return Event(
         type="sighting",
         id=identifier,
@@ -31,6 +35,10 @@ def as_event(row: tuple[Any, ...]) -> Event:
         reason=None if name else reason or "rejected",
         offset=position,
         file=file,
+        outside_id=outside_id,
+        visitor=None if name else visitor,
+        visits=None if name else visits,
+        muted=bool(muted) and not name,
     )
 
 
@@ -43,18 +51,28 @@ class Sightings:
         """The number of the newest sighting ever stored. It never falls."""
         return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'sightings'") or 0)
 
-    def add(self, event: Event, person_id: int | None, face: SeenFace | None) -> None:
+    def add(self, event: Event, person_id: int | None, face: SeenFace | None) -> bool:
+        """Return whether it is new. One of a recording that is judged again may have been reviewed or erased."""
         row = {
             **{key: getattr(event, key) for key in ("id", "camera", "track", "score", "reason", "frame", "file")},
             **{"person_id": person_id, "named_id": person_id, "box": json.dumps(event.box), "position": event.offset},
             **{"start": seconds(event.start), "finish": seconds(event.end), "stored": clock.read(self._db).now},
-            **({"likely_id": face.likely_id, "remembered": face.remembered} if face else {}),
         }
+        if face:
+            row |= {"likely_id": face.likely_id, "remembered": face.remembered, "recording": face.recording}
+            row |= {"visitor": event.visitor, "visits": event.visits, "width": face.width}
         sql = f"INSERT OR IGNORE INTO sightings ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         with self._db.transaction():
+            if face and face.recording and self._was_dealt_with(event, face.recording):
+                return False
             added = self._db.execute(sql, *row.values())
             if added.rowcount and added.lastrowid and face:
-                Faces(self._db).put(added.lastrowid, face.crop, face.features)
+                Faces(self._db).add(added.lastrowid, face)
+        return bool(added.rowcount)
+
+    def of_recording(self, content: str, camera: str) -> list[Event]:
+        sql = f"SELECT {EVENT_COLUMNS} FROM {WITH_NAMES} WHERE recording = ? AND +camera = ? ORDER BY seq"
+        return [as_event(row) for row in self._db.execute(sql, content, camera)]
 
     def after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
         """The sightings stored after number `seq`, oldest first, each with its number."""
@@ -89,6 +107,20 @@ class Sightings:
             if count:
                 self._db.changed("earlier sightings named", person_id, str(count))
         return count
+
+    def _was_dealt_with(self, event: Event, recording: str) -> bool:
+        """A reviewed sighting stays as it is, but takes the recording's new time."""
+        if self._db.value("SELECT 1 FROM erased WHERE key IN (?1, 'face ' || ?1)", event.id):
+            return True
+        sql = "SELECT id, position, box FROM sightings WHERE recording = ? AND +camera = ? AND +review IS NOT NULL"
+        for key, position, box in self._db.execute(sql, recording, event.camera).fetchall():
+            x, y, width, _ = json.loads(box)
+            is_near = max(abs(x - event.box[0]), abs(y - event.box[1])) < width / 2
+            if key == event.id or (is_near and abs(position - event.offset) < 0.5):
+                times = seconds(event.start), seconds(event.end)
+                self._db.execute("UPDATE sightings SET start = ?, finish = ? WHERE id = ?", *times, key)
+                return True
+        return False
 
     def _named_id(self, sighting_id: str) -> int | None:
         row = self._db.execute("SELECT named_id FROM sightings WHERE id = ?", sighting_id).fetchone()

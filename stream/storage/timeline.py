@@ -12,7 +12,7 @@ from stream.storage.sightings import EVENT_COLUMNS, WITH_NAMES, as_event
 
 SELECT = (
     "SELECT start, seq, person_id, named_id, (SELECT name FROM people WHERE id = named_id), review,"
-    f" has_face, {EVENT_COLUMNS} FROM {WITH_NAMES}"
+    f" has_face, seq IN (SELECT seq FROM frames), {EVENT_COLUMNS} FROM {WITH_NAMES}"
 )
 EXPORT_PAGE = 1000  # rows a query: no read stays open long enough to keep erased data in the log
 
@@ -28,6 +28,7 @@ class Filter:
     camera: str | None = None
     since: float = -math.inf
     until: float = math.inf  # not included
+    visitor: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,18 @@ class Entry:
     named: str | None
     review: Review | None
     has_picture: bool
+    has_frame: bool
     event: Event
+
+
+@dataclass(frozen=True)
+class Presence:
+    person_id: int
+    person: str
+    outside_id: str | None
+    first: float
+    last: float
+    visits: int
 
 
 class Timeline:
@@ -55,6 +67,8 @@ class Timeline:
             terms["person_id IS NULL"] = ()
         if wanted.camera is not None:
             terms["camera = ?"] = (wanted.camera,)
+        if wanted.visitor is not None:
+            terms["visitor = ?"] = (wanted.visitor,)
         if wanted.unnamed and wanted.person_id is not None:
             return []
         sql = f"{SELECT} WHERE {' AND '.join(terms)} ORDER BY start DESC, seq DESC LIMIT ?"
@@ -77,6 +91,22 @@ class Timeline:
         """Those of these sightings that are still there."""
         return [_entry(row) for seq in seqs for row in self._db.execute(f"{SELECT} WHERE seq = ?", seq)]
 
+    def presence(self, wanted: Filter) -> list[Presence]:
+        """For each enrolled person who was seen, by name."""
+        sql = (
+            "SELECT person_id, name, outside_id, min(start), max(finish), count(*) FROM sightings"
+            " INDEXED BY sightings_by_time CROSS JOIN people ON people.id = person_id WHERE start >= ? AND start < ?"
+            " AND name IS NOT NULL AND camera = coalesce(?, camera) AND person_id = coalesce(?, person_id)"
+            " GROUP BY person_id ORDER BY name"
+        )
+        return [
+            Presence(*row) for row in self._db.execute(sql, wanted.since, wanted.until, wanted.camera, wanted.person_id)
+        ]
+
+    def next_start(self, since: float) -> float | None:
+        start: float | None = self._db.value("SELECT min(start) FROM sightings WHERE start >= ?", since)
+        return start
+
     def cameras(self) -> list[str]:
         """The cameras that have sightings. It hops from each to the next, where DISTINCT may read every row."""
         rows = self._db.execute(
@@ -88,5 +118,7 @@ class Timeline:
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    start, seq, person_id, named_id, named, review, has_picture = row[:7]
-    return Entry((start, seq), person_id, named_id, named, review, bool(has_picture), as_event(row[7:]))
+    start, seq, person_id, named_id, named, review, has_picture, has_frame = row[:8]
+    return Entry(
+        (start, seq), person_id, named_id, named, review, bool(has_picture), bool(has_frame), as_event(row[8:])
+    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +12,12 @@ from recognizer.enrolment.same_face import SameFace
 from recognizer.enrolment.templates import templates
 from recognizer.errors import InputError
 from recognizer.faces import Array
-from recognizer.photos import files_below, files_by_person, is_photo
 from recognizer.profiles import Profile
 from stream.storage import Store
 from stream.storage.names import clean_name, name_key
 from stream.tasks.pool import BATCH, ProfilePool, Progress
 from stream.tasks.portraits import INSIST, Source, portraits
 from stream.tasks.refresh import refresh_templates
-
-UNSORTED = "train"  # the folder in which Frigate keeps every face that it saw, beside those of its people
 
 
 class Offer(NamedTuple):
@@ -50,37 +46,6 @@ class Enrolment:
     @property
     def refused(self) -> list[str]:
         return [f"{file}: {reason}" for file, reason in self.refusals]
-
-
-def offers_of_one(name: str, sources: Sequence[Path | bytes], result: Enrolment) -> list[Offer]:
-    offers = []
-    for source in sources:
-        if isinstance(source, Path) and source.is_dir():
-            offers += _offers_from(name, files_below(source), source, result)
-        else:
-            offers.append(Offer(name, source, str(source) if isinstance(source, Path) else "the photo", required=True))
-    return offers
-
-
-def offers_of_many(folder: Path, result: Enrolment) -> list[Offer]:
-    people, offers = files_by_person(folder), []
-    if not any(people.values()):
-        raise InputError(f"{folder}: holds no sub-folders with photos; for one person's photos, give --name")
-    loose = filter(is_photo, sorted(folder.iterdir()))
-    result.refusals += [Refusal(str(path), "is in no person's sub-folder") for path in loose]
-    for name, files in people.items():
-        if name == UNSORTED:
-            reason = "is where Frigate keeps unsorted faces; if it is a person, enrol it with --name"
-            result.refusals.append(Refusal(str(folder / name), reason))
-        else:
-            offers += _offers_from(name, files, folder / name, result)
-    return offers
-
-
-def _offers_from(name: str, files: list[Path], folder: Path, result: Enrolment) -> list[Offer]:
-    if not files:
-        result.refusals.append(Refusal(str(folder), "holds no photos"))
-    return [Offer(name, file, str(file)) for file in files]
 
 
 class _Photo(NamedTuple):

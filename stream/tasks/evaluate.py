@@ -14,7 +14,7 @@ from recognizer.photos import as_jpeg
 from stream.core.health import Health
 from stream.core.settings import Camera, Settings
 from stream.pipeline.hub.run_store import RunStore
-from stream.pipeline.inline import DescribedFinding, decided, described
+from stream.pipeline.inline import Decider, DescribedFinding, described
 from stream.pipeline.stages.enhancer import Enhancer
 from stream.pipeline.stages.recognizer import Recognizer
 from stream.pipeline.transport.messages import Enrolled, LoadCamera
@@ -23,7 +23,7 @@ from stream.sources.frames import Feed
 from stream.storage import Store
 from stream.storage.names import clean_name
 from stream.tasks.refresh import refresh_templates
-from stream.tracking.areas import Areas
+from stream.tracking.tracker import Tracker
 
 MOST_PICTURES = 300
 
@@ -59,16 +59,17 @@ def evaluate_video(settings: Settings, video: Path, truth: Path, pictures: bool,
             raise InputError(f"{video}: holds several recordings; name one")
         profile.fetch_models()
         refresh_templates(store, profile)
-        health = Health()
+        health, enhancer, feed.keep = Health(), Enhancer(profile), False
 
         def findings() -> Iterator[DescribedFinding]:
             progress("Watching", 0, 0)
-            for finding in described(feed, Areas(), profile, threading.Event(), health=health):
+            for finding in described(feed, Tracker(profile.detector), enhancer, health, threading.Event()):
                 progress("Watching", health.frames, health.length)
                 yield finding
 
         recognizer = Recognizer(profile.calibration, settings.false_name_rate, settings.adapt)
-        events = decided(findings(), feed.camera, recognizer, Enhancer(profile), PhotosOnly(store, profile), keep=False)
+        decider = Decider(feed.camera, recognizer, enhancer, PhotosOnly(store, profile))
+        events = (event for event, _ in decider.events(feed, findings(), health))
         visits, unplaced = outcomes(events, labels)
         failed = [v for v in visits if v.wrong_names or (v.largest.person in enrolled and not v.is_named)]
         failed.sort(key=lambda visit: not visit.wrong_names)

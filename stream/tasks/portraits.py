@@ -14,6 +14,7 @@ from recognizer.errors import InputError
 from recognizer.faces import Image
 from recognizer.photos import naming, read_photo
 from recognizer.profiles import Profile
+from stream.core.health import Health
 from stream.pipeline.inline import tracked
 from stream.sources.feeds import VIDEO_SUFFIXES
 from stream.sources.frames import Feed
@@ -59,9 +60,9 @@ def _require_human(is_human: bool) -> None:
 
 def _from_clip(profile: Profile, path: Path, insist: bool) -> list[Portrait]:
     feed, tracks = Feed(camera=path.stem, kind="file", location=str(path)), defaultdict(list)
-    for shot in tracked(feed, Tracker(profile.detector), threading.Event()):
+    for shot in tracked(feed, Tracker(profile.detector), Health(), threading.Event()):
         if isinstance(shot, Shot) and shot.box[2] >= LEAST_WIDTH:
-            tracks[shot.track].append(shot)
+            tracks[shot.after or shot.track].append(shot)
         if len(tracks) > 1:
             raise InputError(f"{path}: several faces found; use a clip in which one person stays in view")
     found = []

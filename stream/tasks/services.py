@@ -1,5 +1,6 @@
 """The background services of a run. Each is imported and started only if the settings ask for it."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,10 +12,10 @@ from stream.tasks.upkeep import tidying
 
 
 @contextmanager
-def start_services(settings: Settings, monitor: Monitor) -> Iterator[None]:
+def start_services(settings: Settings, monitor: Monitor, is_live: bool = False) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(tidying(settings))
-        stack.enter_context(delivering(_outputs(settings, monitor), settings.data, monitor))
+        stack.enter_context(delivering(_outputs(settings, monitor, is_live), settings.data, monitor))
         if address := os.environ.get("NOTIFY_SOCKET"):
             from stream.outputs.systemd import notifying
 
@@ -22,12 +23,21 @@ def start_services(settings: Settings, monitor: Monitor) -> Iterator[None]:
         yield
 
 
-def _outputs(settings: Settings, monitor: Monitor) -> list[Output]:
+def _outputs(settings: Settings, monitor: Monitor, is_live: bool) -> list[Output]:
     outputs: list[Output] = []
     if settings.mqtt:
         from stream.outputs.mqtt import MqttOutput
 
-        outputs.append(MqttOutput(settings.mqtt, monitor, settings.cameras))
+        # A run on recordings has an id of its own, so that it does not push the cameras' run off the broker.
+        identity = (
+            f"{settings.mqtt.topic} {settings.data.resolve()} {list(monitor.cameras) if is_live else os.getpid()}"
+        )
+        client_id = f"farface{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+        outputs.append(MqttOutput(settings.mqtt, monitor, settings.cameras, client_id))
+    if settings.mqtt and settings.frigate:
+        from stream.outputs.frigate import FrigateOutput
+
+        outputs.append(FrigateOutput(settings.frigate, settings.mqtt, monitor))
     if settings.webhooks:
         from stream.outputs.webhook import WebhookOutput
 

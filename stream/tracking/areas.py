@@ -23,6 +23,13 @@ class Areas:
 
         return (not self._zones or any(map(inside, self._zones))) and not any(map(inside, self._masks))
 
+    def blanked(self, image: Image) -> Image:
+        """A copy with the masks in black."""
+        copy = image.copy()
+        for polygon in self._masks:
+            cv2.fillPoly(copy, [np.round(polygon * image.shape[1::-1]).astype(np.int32)], (0, 0, 0))
+        return copy
+
     def cells(self, shape: tuple[int, ...]) -> Image | None:
         """255 where faces count, or None if they count everywhere."""
         if not self._zones and not self._masks:

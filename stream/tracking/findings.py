@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-Box = tuple[int, int, int, int]
+from stream.sources.frames import Box
 
 
 class Message(msgspec.Struct, tag=True, array_like=True):
@@ -23,6 +23,7 @@ class Shot(Message):
     mirrored: bool = False  # whether it is to be described as seen in a mirror
     held: bool = False  # more of its track follows at once, so there is no need to decide yet
     after: int | None = None  # the first track in whose place this one follows
+    source_box: Box | None = None  # in the stream that is watched, where `box` is in a larger one
 
 
 class TrackPause(Message):
@@ -37,6 +38,8 @@ class TrackEnd(Message):
     track: int
     end: float
     small: tuple[tuple[np.ndarray, int], ...] = ()  # crops and widths from when a near face was still far
+    at_seam: bool = False  # it ends only because its recording does
+    scene: bytes | None = None  # a reduced whole picture, as JPEG
 
 
 class Picture(Message):

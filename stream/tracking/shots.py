@@ -15,7 +15,7 @@ from recognizer.priors.calibration import FAR_WIDTH
 from stream.tracking.findings import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (16, 7, 3)  # how many good shots such a track needs,
+SHOTS = (12, 6, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
 CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once
@@ -25,7 +25,7 @@ SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
 SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
 SMALL_SHOTS = 4
-EARLY_SHOTS = 10  # that go in that way, in two parts
+EARLY_SHOTS = 8  # that go in that way, in two parts
 MOST_REMEMBERED = 40
 FAR_SECONDS = 0.55  # after which the shots of a face that is still far go, as it may never come nearer
 
@@ -39,9 +39,9 @@ class ShotCandidate:
 
 
 class ShotChooser:
-    def __init__(self, time: float, is_urgent: bool = False) -> None:
-        """If it `is_urgent`, the first shot goes at once, however poor."""
-        self._is_urgent = is_urgent
+    def __init__(self, time: float, is_sequel: bool = False) -> None:
+        """A piece that follows another sends its first shot at once, however poor, and needs fewer."""
+        self._is_sequel = is_sequel
         self._sent: list[float] = []  # qualities
         self._waiting: list[ShotCandidate] = []  # best first
         self._best = (0.0, 0)  # quality and width
@@ -85,11 +85,11 @@ class ShotChooser:
 
     @property
     def _needed(self) -> int:
-        return round(np.interp(self._best[1], WIDTHS, SHOTS))
+        return round(np.interp(self._best[1], WIDTHS, SHOTS) * (0.7 if self._is_sequel else 1))
 
     def _is_due(self, quality: float, time: float) -> bool:
         best, waited = max(self._sent, default=0), time - self._last
-        if self._is_urgent and not self._sent:
+        if self._is_sequel and not self._sent:
             return True
         if quality > max(CLEARLY_BETTER * best, PROMISING):
             return not self._sent or waited >= SOONEST_SECONDS

@@ -7,9 +7,9 @@ from recognizer.detection.roll import may_be_rolled, upright
 from recognizer.detection.search import CONTEXT, Region, distinct, is_part, look_closely, refined, same_face
 from recognizer.detection.stills import MOST_FACES
 from recognizer.faces import Detector, Face, Image
-from stream.sources.frames import Frame
+from stream.sources.frames import Box, Frame
 from stream.tracking.areas import Areas
-from stream.tracking.findings import Box, Shot, TrackMessage
+from stream.tracking.findings import Shot, TrackMessage
 from stream.tracking.motion import CELL, MotionGate
 from stream.tracking.pieces import Piece, has_changed, thumbnail
 from stream.tracking.scanning import Scanner
@@ -26,6 +26,7 @@ EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the loo
 EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
 SPARSE_SECONDS = 0.3  # with frames this far apart, or a face hidden this long, position says too little
 LINGER_SECONDS = 3.3  # for which a piece stays open after it was last seen, so that the hub can join the next to it
+FRUITLESS_SECONDS = 4  # of movement without a face, after which a large stream is only glanced at
 ROLL_SECONDS = 0.4  # between tries of a doubtful face at other rolls. The wait doubles while none helps,
 LONGEST_ROLL_SECONDS = 3  # up to this
 
@@ -40,8 +41,11 @@ class FollowedFace:
 
 
 class Tracker:
-    def __init__(self, detector: Detector, areas: Areas | None = None, first_track: int = 1) -> None:
-        self._detector = detector
+    def __init__(
+        self, detector: Detector, areas: Areas | None = None, first_track: int = 1, keep_frames: bool = False
+    ) -> None:
+        self._detector, self._keep_frames = detector, keep_frames
+        self._moving_since = self._moved = -math.inf
         self._gate = MotionGate(areas or Areas())
         self._scanner = Scanner(detector)
         self._followed: dict[Track, FollowedFace] = {}
@@ -71,15 +75,12 @@ class Tracker:
         self._lingering = [piece for piece in self._lingering if piece not in ended]
         return [*gone, *found, *(message for piece in ended for message in piece.end())]
 
-    def interrupt(self) -> list[TrackMessage]:
-        """One recording ends, and the next may go on from there."""
-        self._frame_time = math.inf
-        return self._drop(list(self._followed))
-
-    def finish(self) -> list[TrackMessage]:
+    def finish(self, at_seam: bool = False) -> list[TrackMessage]:
+        """At a seam, the next recording goes on from here, so its first tracks may be pieces of these."""
         pieces = [*self._lingering, *(followed.piece for followed in self._followed.values())]
         self._lingering, self._followed = [], {}
-        return [message for piece in pieces for message in piece.end()]
+        paused = [message for piece in pieces for message in piece.pause(is_cut=True)] if at_seam else []
+        return paused + [message for piece in pieces for message in piece.end(at_seam)]
 
     def boxes(self, time: float) -> dict[int, Box]:
         """Where each face is now that was there when it was last looked for, by track number."""
@@ -103,6 +104,7 @@ class Tracker:
         regions = [region for region in regions if not any(_covers(face, region) for face in resting)]
         if not regions and not due:
             return []
+        frame.pixels.is_wanted_for(self._narrowest(time))
         image, is_sparse = frame.pixels.bgr(), self._frame_step >= SPARSE_SECONDS
         pairs, new = associate(list(self._followed), self._find(image, due, resting, regions, time), time)
         worth, messages = min(max(self._frame_step / SCAN_SECONDS, 1), 3), list[TrackMessage]()
@@ -120,6 +122,14 @@ class Tracker:
             is_plain = is_sparse or len(self._followed) == 1 or track.width >= EASY_WIDTH
             messages += self._followed[track].piece.pause() if is_plain and time - track.seen >= SCAN_SECONDS else []
         return messages + [shot for track in self._followed if track.seen == time for shot in self._shoot(track, frame)]
+
+    def _narrowest(self, time: float) -> float:
+        """Of the faces in view. 0 while one may be coming, and infinite once movement has long shown none."""
+        if self._followed or time - self._moved > FRUITLESS_SECONDS:
+            self._moving_since = time
+        self._moved = time
+        hoped_for = 0 if time - self._moving_since < FRUITLESS_SECONDS else math.inf
+        return min((track.width for track in self._followed), default=hoped_for)
 
     def _upright(self, track: Track, face: Face, image: Image, time: float) -> Face:
         followed = self._followed[track]
@@ -167,7 +177,7 @@ class Tracker:
         piece = self._followed[track].piece
         if track.believed and piece.number is None:
             piece.number, self._next_number = self._next_number, self._next_number + 1
-        return piece.shoot(track.face, frame, frame.pixels.bgr())
+        return piece.shoot(track.face, frame, self._gate.areas if self._keep_frames else None)
 
     def _drop(self, tracks: list[Track]) -> list[TrackMessage]:
         pieces = [self._followed.pop(track).piece for track in tracks]

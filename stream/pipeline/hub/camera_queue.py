@@ -1,95 +1,49 @@
-"""One camera's findings, held in the order they were found until each has been dealt with.
-
-Enhancers may answer in any order, and any worker may die. The open tracks still get one sequence, once.
-"""
+"""One camera's feeds. Its recordings may be searched at the same time, but are decided in their order."""
 
 from collections import deque
-from dataclasses import dataclass
 
-import msgspec
+from msgspec.structs import replace
 
 from stream.core.health import Health
 from stream.core.settings import Camera
+from stream.pipeline.hub.feed_queue import FeedQueue
 from stream.pipeline.hub.open_tracks import OpenTracks
-from stream.pipeline.transport.messages import DescribeAfar, Described, FeedEnd, Finding, SetAreas, Watch
 from stream.sources.frames import Feed
-from stream.tracking.findings import Shot, TrackEnd
-
-FILE_WINDOW = 48  # findings in flight: enough to keep every worker busy
-LIVE_WINDOW = 16  # few, since each is delay
-
-
-@dataclass(eq=False)
-class Pending:
-    finding: Finding | DescribeAfar
-    described: Described | None = None
-
-    @property
-    def is_ready(self) -> bool:
-        return self.described is not None or not isinstance(self.finding, Shot)
 
 
 class CameraQueue:
-    def __init__(self, feed: Feed, camera: Camera, tracks: OpenTracks) -> None:
-        self.feed, self.camera, self.tracks = feed, camera, tracks
-        self.name = feed.camera
-        self.health = Health()
-        self.pending: deque[Pending] = deque()
+    def __init__(self, feeds: list[Feed], camera: Camera, tracks: OpenTracks, pictures: bool) -> None:
+        self.name, self.is_lossy, self.camera, self.tracks = feeds[0].camera, feeds[0].lossy, camera, tracks
+        self.feeds = deque(FeedQueue(feed, len(feeds) > 1, pictures) for feed in feeds)
         self.is_asking = False  # about the first visit that is due, before which nothing else moves
         self.is_waiting = False  # for an enhancer or the writer to do their part for that visit
-        self.ended = False  # no more findings will come
-        self.received = 0
-        self._window = LIVE_WINDOW if feed.lossy else FILE_WINDOW
-        self._granted = 0
-        self._last_track = 0
-        self._unended: set[int] = set()
+        self.unfinished = sum(not feed.lossy for feed in feeds)  # recordings that were neither played nor refused
+        self._count, self._past = len(feeds), Health("finished")
+        tracks.begin(feeds[0])
 
     @property
     def is_done(self) -> bool:
-        return self.ended and not self.pending and not self.tracks.due
+        return not self.feeds and not self.tracks.due
 
     @property
-    def can_move(self) -> bool:
-        """Whether another detector could take over now without cutting a visit in two."""
-        return self.feed.is_networked and not self._unended
+    def health(self) -> Health:
+        """That of the present feed, with the counts of all. The length of those to come is guessed."""
+        if not self.feeds:
+            return self._past
+        now, played = self.feeds[0].health, self._count - len(self.feeds)
+        length = (self._past.length + now.length) * self._count // (played + bool(now.length) or 1)
+        return replace(now, frames=self._past.frames + now.frames, length=length)
 
-    def order(self, areas: SetAreas, pictures: bool) -> Watch:
-        """What a detector needs to play this feed, or to take over from one that was lost."""
-        self._granted = self.received + self._window
-        first_track = self._last_track + 1 if self.feed.lossy else 1
-        return Watch(self.feed, areas, pictures, self.received, first_track, self._granted, self.health.frames)
-
-    def accept(self, finding: Finding) -> Pending:
-        self.received += 1
-        match finding:
-            case Shot(track):
-                self._unended.add(track)
-                self._last_track = max(self._last_track, track)
-            case TrackEnd(track):
-                self._unended.discard(track)
-            case FeedEnd(health):
-                self.health = health
-                self.end()
-        self.pending.append(Pending(finding))
-        return self.pending[-1]
-
-    def credit(self) -> int | None:
-        """A new limit for the detector, when enough has been dealt with to be worth a message."""
-        until = self.received - len(self.pending) + self._window
-        if until - self._granted < self._window // 4:
-            return None
-        self._granted = until
-        return until
-
-    def lose_detector(self) -> None:
-        if self.feed.lossy:  # a file will be played again, and its tracks continued
-            self._end_tracks()
-            self.health = msgspec.structs.replace(self.health, state="connecting")
-
-    def end(self) -> None:
-        self._end_tracks()
-        self.ended = True
-
-    def _end_tracks(self) -> None:
-        self.pending.extend(Pending(TrackEnd(track, 0)) for track in sorted(self._unended))
-        self._unended.clear()
+    def next_feed(self) -> None:
+        """The first feed has been dealt with."""
+        done, past = self.feeds.popleft(), self._past
+        health = done.health
+        self.unfinished -= not done.feed.lossy and (health.is_whole or health.state == "failed")
+        counts = {key: getattr(past, key) + getattr(health, key) for key in ("frames", "length", "shed", "damaged")}
+        self._past = replace(health, **counts, problem=past.problem)
+        self._past.state = "failed" if "failed" in (past.state, health.state) else "finished"
+        if health.problem:
+            self._past.complain(health.problem)
+        self.tracks.end_feed(health.is_whole, is_last=not self.feeds)
+        if self.feeds:
+            self.tracks.begin(self.feeds[0].feed)

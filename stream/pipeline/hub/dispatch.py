@@ -9,17 +9,19 @@ from functools import partial
 from msgspec.structs import replace
 
 from recognizer.decision.verdict import Verdict
+from stream.core.events import Event
 from stream.outputs.annotated import AnnotatedVideo
 from stream.outputs.monitor import Monitor
-from stream.pipeline.hub.camera_queue import CameraQueue, Pending
+from stream.pipeline.hub.camera_queue import CameraQueue
+from stream.pipeline.hub.feed_queue import FeedQueue, Pending
+from stream.pipeline.hub.placement import Placement
 from stream.pipeline.hub.registry import Peer, WorkerRegistry
 from stream.pipeline.hub.run_store import RunStore
-from stream.pipeline.hub.writer import Record, Writer, write
+from stream.pipeline.hub.writer import Record, Writer, mark_finished, write
 from stream.pipeline.transport.messages import Credit, Decided, Describe, DescribeAfar, Described, Finding, Release
 from stream.tracking.findings import Message, Picture, Shot, TrackEnd, TrackPause
 
 ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
-FILES_AT_ONCE = 2  # for each detector; more would only take memory
 
 
 class Dispatcher:
@@ -31,41 +33,21 @@ class Dispatcher:
         monitor: Monitor,
         send: Callable[[bytes, Message], None],
         videos: dict[str, AnnotatedVideo],
+        keep_frames: bool,
     ) -> None:
         self.queues = {queue.name: queue for queue in queues}
         self.registry, self.writer = WorkerRegistry(), writer
-        self._storing: dict[CameraQueue, tuple[Future[bool], Verdict, Record]] = {}
+        self.feeds = {each.feed.label: each for queue in queues for each in queue.feeds}
+        self.placement = Placement(self.queues, self.registry, run_store, send, keep_frames)
+        self._storing: dict[CameraQueue, tuple[Future[Event | None], Verdict, Record]] = {}
         self._run_store, self._monitor, self._send, self._videos = run_store, monitor, send, videos
         self._undescribed: deque[tuple[CameraQueue, Pending]] = deque()
         self._job_numbers = itertools.count()
 
-    def start_feeds(self) -> None:
-        """Give each waiting feed to the least busy detector."""
-        playing = {queue for peer in self.registry.ready("detector") for queue in peer.queues}
-        for queue in self.queues.values():
-            if queue.ended or queue in playing or not (peer := self.registry.detector_for(queue)):
-                continue
-            if queue.feed.lossy or sum(not other.feed.lossy for other in peer.queues) < FILES_AT_ONCE:
-                peer.queues.add(queue)
-                self._send(
-                    peer.address,
-                    queue.order(self._run_store.areas(queue.name, queue.camera), queue.name in self._videos),
-                )
-
-    def balance(self) -> None:
-        """Free a camera of the busiest detector, so that one that joins late gets its share."""
-        detectors = sorted(self.registry.ready("detector"), key=lambda peer: len(peer.queues))
-        if not detectors or len(detectors[-1].queues) - len(detectors[0].queues) < 2:
-            return
-        if queue := next((queue for queue in detectors[-1].queues if queue.can_move), None):
-            detectors[-1].queues.discard(queue)
-            self._send(detectors[-1].address, Release(queue.name))
-            queue.lose_detector()
-
-    def found(self, peer: Peer, queue: CameraQueue, finding: Finding) -> None:
-        pending = queue.accept(finding)
-        if queue.ended:
-            peer.queues.discard(queue)
+    def found(self, peer: Peer, feed: FeedQueue, finding: Finding) -> None:
+        pending, queue = feed.accept(finding), self.queues[feed.feed.camera]
+        if feed.ended:
+            peer.feeds.discard(feed)
         if not pending.is_ready:
             self._undescribed.append((queue, pending))
             self._feed_enhancers()
@@ -81,13 +63,14 @@ class Dispatcher:
             queue.tracks.due[0].far_row, queue.is_waiting = answer.row if answer else None, False
             self._ask(queue)
         elif answer is None:
-            queue.pending.remove(pending)
+            for feed in (feed for feed in queue.feeds if pending in feed.pending):
+                feed.pending.remove(pending)
         self._advance(queue)
 
-    def drop(self, queue: CameraQueue) -> None:
+    def drop(self, feed: FeedQueue) -> None:
         """Pass over a detector's finding, which still counts against its credit."""
-        queue.received += 1
-        self._advance(queue)
+        feed.received += 1
+        self._advance(self.queues[feed.feed.camera])
 
     def decided(self, peer: Peer, answer: Decided) -> None:
         queue, _ = peer.jobs.pop(answer.job)
@@ -108,23 +91,23 @@ class Dispatcher:
         for queue in [queue for queue, (written, *_) in self._storing.items() if written.done()]:
             written, verdict, record = self._storing.pop(queue)
             queue.is_waiting = False
-            if written.result():
-                if queue.feed.lossy and "far_row" in record.face.features.evidence:
+            if event := written.result():
+                if queue.is_lossy and record.face and "far_row" in record.face.features.evidence:
                     self._share_examples(queue)
-                self._settle(queue, verdict, record)
+                self._settle(queue, verdict, event)
             else:
                 self.reload()
 
     def _share_examples(self, teacher: CameraQueue) -> None:
         """Other live cameras load their memory again. Recordings do not, as they must not depend on timing."""
         for peer in self.registry.ready("recognizer"):
-            for queue in [queue for queue in peer.queues if queue.feed.lossy and queue is not teacher]:
+            for queue in [queue for queue in peer.queues if queue.is_lossy and queue is not teacher]:
                 peer.queues.discard(queue)
                 self._send(peer.address, Release(queue.name))
 
-    def _settle(self, queue: CameraQueue, verdict: Verdict, stored: Record | None) -> None:
-        for event in queue.tracks.settle(verdict, stored):
-            self._monitor.publish(event)
+    def _settle(self, queue: CameraQueue, verdict: Verdict, recorded: Event | None) -> None:
+        for event, crop in queue.tracks.settle(verdict, recorded):
+            self._monitor.publish(event, crop)
         queue.is_asking = False
         self._advance(queue)
 
@@ -135,16 +118,13 @@ class Dispatcher:
             peer.has_gallery = False  # `resume` sends the new one, so a forgotten person leaves the worker's memory
             peer.queues.clear()
             peer.jobs.clear()
-        for peer in self.registry.ready("detector"):
-            for queue in peer.queues:
-                self._send(peer.address, self._run_store.areas(queue.name, queue.camera))
+        self.placement.send_areas()
         self.resume()
 
     def lose(self, peer: Peer) -> None:
         del self.registry.peers[peer.address]
-        if peer.role == "detector":
-            for queue in peer.queues:
-                queue.lose_detector()
+        for feed in peer.feeds:
+            feed.lose_detector()
         self._undescribed.extendleft((queue, pending) for queue, pending in reversed(peer.jobs.values()) if pending)
         self.resume()
 
@@ -172,30 +152,41 @@ class Dispatcher:
             self._send(peer.address, Describe.of(job, work) if isinstance(work, Shot) else replace(work, job=job))
 
     def _advance(self, queue: CameraQueue) -> None:
-        while not queue.tracks.due and queue.pending and queue.pending[0].is_ready:
-            pending = queue.pending.popleft()
-            match pending.finding:
-                case Picture() as picture if queue.name in self._videos:
-                    self._videos[queue.name].add(picture, queue.tracks.names)
-                case Shot() | TrackPause() | TrackEnd() as finding:
-                    queue.tracks.note(finding, pending.described)
+        while not queue.tracks.due:
+            if finished := queue.tracks.finished_recordings():
+                self.writer.submit(partial(mark_finished, camera=queue.name, recordings=finished))
+            if not queue.feeds or not self._take_next(queue, queue.feeds[0]):
+                break
         if queue.tracks.due and not queue.is_asking:
             self._ask(queue)
-        if queue.is_done:
-            if peer := self.registry.holder("recognizer", queue):
-                peer.queues.discard(queue)
-                self._send(peer.address, Release(queue.name))
-        elif (until := queue.credit()) and (peer := self.registry.holder("detector", queue)):
-            self._send(peer.address, Credit(queue.name, until))
+        if queue.is_done and (peer := self.registry.recognizer_of(queue)):
+            peer.queues.discard(queue)
+            self._send(peer.address, Release(queue.name))
+        elif queue.feeds and (peer := self.registry.detector_of(feed := queue.feeds[0])) and (until := feed.credit()):
+            self._send(peer.address, Credit(feed.feed.label, until))
+
+    def _take_next(self, queue: CameraQueue, feed: FeedQueue) -> bool:
+        if not feed.pending and feed.ended:
+            queue.next_feed()
+            return True
+        if not feed.pending or not feed.pending[0].is_ready:
+            return False
+        pending = feed.pending.popleft()
+        match pending.finding:
+            case Picture() as picture if queue.name in self._videos:
+                self._videos[queue.name].add(picture, queue.tracks.names)
+            case Shot() | TrackPause() | TrackEnd() as finding:
+                queue.tracks.note(finding, pending.described)
+        return True
 
     def _ask(self, queue: CameraQueue) -> None:
         queue.is_asking = True
-        peer = self.registry.holder("recognizer", queue) or self.registry.with_fewest_queues("recognizer")
+        peer = self.registry.recognizer_of(queue) or self.registry.with_fewest_queues("recognizer")
         if peer is None:
             return
         if queue not in peer.queues:
             peer.queues.add(queue)
-            self._send(peer.address, self._run_store.load_camera(queue.name, queue.feed.lossy))
+            self._send(peer.address, self._run_store.load_camera(queue.name, queue.is_lossy))
         job = next(self._job_numbers)
         peer.jobs[job] = queue, None
         self._send(peer.address, queue.tracks.question(job))

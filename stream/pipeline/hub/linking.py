@@ -26,12 +26,13 @@ def predecessor(rule: SameFace, visit: OpenVisit, candidates: Sequence[OpenVisit
     if not candidates:
         return None
     likeness = rule.between_visits(
-        _signature(rule, visit.shots), np.array([_signature(rule, e.shots) for e in candidates])
+        signature_of(rule, visit.shots), np.array([signature_of(rule, e.shots) for e in candidates])
     )
     best = candidates[int(likeness.argmax())]
     bar = rule.bars.sure
-    if visit.places & best.places:  # clear views of one person are more alike than poor ones
-        bar = (rule.bars.same + bar) / 2 if visit.is_clear and best.is_clear else rule.bars.same
+    if visit.places & best.places:
+        bar = (rule.bars.different + bar) / 2
+        bar = bar if visit.is_clear and best.is_clear else min(bar, rule.bars.same)  # poor views are less alike
     return best if likeness.max() >= bar else None
 
 
@@ -40,10 +41,10 @@ def shows_another(rule: SameFace, shot: DescribedShot, shots: Sequence[Described
     clear = [each for each in shots if each.is_clear]
     if not clear or not shot.is_clear:
         return False
-    return bool(rule.between_visits(_signature(rule, [shot]), _signature(rule, clear))[0] < rule.bars.different)
+    return bool(rule.between_visits(signature_of(rule, [shot]), signature_of(rule, clear))[0] < rule.bars.different)
 
 
-def _signature(rule: SameFace, shots: Sequence[DescribedShot]) -> Array:
+def signature_of(rule: SameFace, shots: Sequence[DescribedShot]) -> Array:
     weights = [each.shot.quality for each in shots]
     row, width = (np.average(values, 0, weights) for values in ([e.row for e in shots], [e.width for e in shots]))
     return rule.signature(row, float(width))

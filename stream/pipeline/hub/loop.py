@@ -10,8 +10,8 @@ from recognizer.decision.verdict import Verdict
 from recognizer.errors import InputError
 from stream.core.health import Health
 from stream.outputs.monitor import Monitor, View
-from stream.pipeline.hub.camera_queue import CameraQueue
 from stream.pipeline.hub.dispatch import Dispatcher
+from stream.pipeline.hub.feed_queue import FeedQueue
 from stream.pipeline.hub.registry import Peer
 from stream.pipeline.hub.run_store import RunStore
 from stream.pipeline.hub.supervisor import Supervisor
@@ -75,14 +75,15 @@ class Hub:
             case messages.Fault(cause):
                 self._fault(peer, cause)
             case messages.Beat(cameras):
-                for held in peer.queues:
-                    self._update_health(held, cameras.get(held.name, held.health))
+                for held in peer.feeds:
+                    self._update_health(held, cameras.get(held.feed.label, held.health))
             case messages.Found():
                 self._found(peer, message)
             case messages.Preview(camera, picture):
-                queue = self._work.queues.get(camera)
-                if queue and queue in peer.queues and self._check(validation.is_valid_finding(picture)):
-                    self._monitor.show(camera, View(picture, queue.tracks.names(picture.boxes)))
+                feed = self._work.feeds.get(camera)
+                if feed and feed in peer.feeds and self._check(validation.is_valid_finding(picture)):
+                    names = self._work.queues[feed.feed.camera].tracks.names(picture.boxes)
+                    self._monitor.show(feed.feed.camera, View(picture, names))
             case messages.Described(job) if peer.role == "enhancer" and job in peer.jobs:
                 self._described(peer, message)
             case messages.Decided(job) if peer.role == "recognizer" and job in peer.jobs:
@@ -117,8 +118,8 @@ class Hub:
         self._work.lose(peer)
 
     def _found(self, peer: Peer, found: messages.Found) -> None:
-        queue, finding = self._work.queues.get(found.camera), found.finding
-        if not self._check(peer.role == "detector" and queue is not None) or queue not in peer.queues:
+        queue, finding = self._work.feeds.get(found.camera), found.finding
+        if not self._check(peer.role == "detector" and queue is not None) or queue not in peer.feeds:
             return
         assert queue is not None
         if found.seq != queue.received:
@@ -127,6 +128,8 @@ class Hub:
             self._work.drop(queue)
         else:
             self._supervisor.worked(peer.role)
+            if isinstance(finding, messages.FeedEnd):
+                self._update_health(queue, finding.health)
             self._work.found(peer, queue, finding)
             if queue.ended:
                 self._start_feeds()
@@ -159,12 +162,14 @@ class Hub:
         self._monitor.counters["malformed_messages"] += not sensible
         return sensible
 
-    def _update_health(self, queue: CameraQueue, health: Health) -> None:
+    def _update_health(self, queue: FeedQueue, health: Health) -> None:
         if queue.feed.kind == "live" and health.state != queue.health.state:
             if health.state == "offline":
-                log.warning("%s is offline (%s); trying again", queue.name, health.problem)
+                log.warning("%s is offline (%s); trying again", queue.feed.camera, health.problem)
             elif health.state == "running":
-                log.info("%s is connected", queue.name)
+                log.info("%s is connected", queue.feed.camera)
+        if health.detail_problem and not queue.health.detail_problem:
+            log.warning("%s goes on without its large stream (%s)", queue.feed.camera, health.detail_problem)
         queue.health = health
         if (pin := health.pin) and not queue.feed.pin:
             queue.feed.pin = pin
@@ -179,15 +184,15 @@ class Hub:
             and local_ready
             and all(registry.ready(role) for role in get_args(messages.Role))
         ):
-            self._work.balance()
-            self._work.start_feeds()
+            self._work.placement.balance()
+            self._work.placement.start_feeds()
 
     def _tick(self) -> None:
         for pid in self._supervisor.replace_dead():
             self._monitor.counters["worker_restarts"] += 1
             for peer in [peer for peer in self._peers.values() if peer.pid == pid]:
                 self._work.lose(peer)
-        watched = self._monitor.watched()
+        watched = [feeds[0].feed.label for name in self._monitor.watched() if (feeds := self._work.queues[name].feeds)]
         for peer in list(self._peers.values()):
             peer.unanswered += 1
             if peer.unanswered > (HUNG_BEATS if peer.ready else LOADING_BEATS):
@@ -219,16 +224,18 @@ class Hub:
         """End all feeds. Return False when waiting longer is of no use."""
         if self._stopping_since is None:
             self._stopping_since = time.monotonic()
+            for queue in self._work.queues.values():
+                while len(queue.feeds) > 1:  # later recordings are left for the next run
+                    self._work.placement.release(queue.feeds.pop())
             for peer in self._work.registry.ready("detector"):
                 self._link.send(peer.address, messages.Finish())
         waited = time.monotonic() - self._stopping_since
-        for queue in self._work.queues.values():
-            detector = self._work.registry.holder("detector", queue)
-            if not queue.ended and (detector is None or waited > FINISH_SECONDS):
-                queue.end()
-                if detector:
-                    detector.queues.discard(queue)
-                self._work.resume()
+        feeds = [feed for queue in self._work.queues.values() for feed in queue.feeds if not feed.ended]
+        if given_up := [f for f in feeds if waited > FINISH_SECONDS or not self._work.registry.detector_of(f)]:
+            for feed in given_up:
+                feed.end()
+                self._work.placement.release(feed)
+            self._work.resume()
         if waited > GIVE_UP_SECONDS:
             log.warning("stopped with tracks undecided, because no worker took them")
         return waited <= GIVE_UP_SECONDS

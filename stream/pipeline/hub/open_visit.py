@@ -11,7 +11,9 @@ from recognizer.detection.quality import clarity, colourfulness, detail_width
 from recognizer.enhancement.degradation import detail_distribution
 from recognizer.faces import Array
 from recognizer.priors.calibration import FAR_WIDTH
+from stream.core.events import Event
 from stream.pipeline.transport.messages import Described, Phase
+from stream.sources.frames import Feed
 from stream.tracking.findings import Shot
 
 FAR_SAMPLE = 4  # shots that show how a far face looks, or that are degraded to look like one
@@ -41,6 +43,7 @@ class DescribedShot(NamedTuple):
 @dataclass(eq=False)
 class OpenVisit:
     key: str
+    feed: Feed  # in which it began
     start: float
     end: float
     tracks: list[int]  # its first piece, and its latest ones
@@ -48,7 +51,9 @@ class OpenVisit:
     places: set[int]  # the first track of each chain of pieces that it is part of
     shots: list[DescribedShot] = field(default_factory=list)
     named: Verdict | None = None
+    alert: Event | None = None  # its `unknown` event
     phase: Phase = "open"
+    scene: bytes | None = None
     small: tuple[tuple[Array, int], ...] = ()
     far_row: Array | None = None
     may_want: bool = True  # a far example, which is made at most once

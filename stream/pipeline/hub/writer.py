@@ -4,11 +4,13 @@ import logging
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from recognizer.adaptation.records import CameraUpdate
 from stream.core.events import Event
+from stream.pipeline.hub.grouping import Grouping
 from stream.storage import Store
 from stream.storage.faces import SeenFace
 
@@ -23,33 +25,45 @@ log = logging.getLogger(__name__)
 class Record:
     event: Event
     person_id: int | None
-    face: SeenFace
+    face: SeenFace | None  # without one, nothing is stored
     update: CameraUpdate | None
     revision: int  # of the store, on which it was decided
+    grouping: Grouping | None = None
 
 
-def write(store: Store, record: Record) -> bool:
-    """Store a sighting with what it taught, unless it was decided on data that has changed since."""
+def write(store: Store, record: Record) -> Event | None:
+    """Store a sighting with what it taught, and return it with its visitor. None: the store has changed since."""
     store.backlog.store()
     if store.database.revision != record.revision:
-        return False
+        return None
+    event = record.grouping.grouped(store, record.event) if record.grouping else record.event
+    if not record.face:
+        return event
     if not store.backlog:  # or else it takes its place behind those that wait
         try:
-            return _write_now(store, record)
+            return event if _write_now(store, record, event) else None
         except sqlite3.OperationalError as error:
             cause = store.database.cause(error)
             log.error("sightings cannot be stored (%s); they wait in memory, and events go on", cause)
-    store.backlog.hold(record.event, record.person_id, record.face)
-    return True
+    store.backlog.hold(event, record.person_id, record.face)
+    return event
 
 
-def _write_now(store: Store, record: Record) -> bool:
+def mark_finished(store: Store, camera: str, recordings: list[str]) -> None:
+    """If this fails, they are only played again."""
+    if recordings and not store.backlog:
+        with suppress(sqlite3.OperationalError):
+            store.recordings.finish(camera, recordings)
+
+
+def _write_now(store: Store, record: Record, event: Event) -> bool:
     with store.database.transaction():
         if store.database.revision != record.revision:
             return False
-        store.sightings.add(record.event, record.person_id, record.face)
-        if record.update:
-            store.cameras.save(record.event.camera, record.update)
+        if not store.sightings.add(event, record.person_id, record.face):
+            store.database.revise()  # the camera must forget what it has just learnt
+        elif record.update:
+            store.cameras.save(event.camera, record.update)
     return True
 
 

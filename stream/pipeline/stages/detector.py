@@ -57,7 +57,9 @@ class CameraReader(threading.Thread):
         super().__init__(daemon=True)
         self.health = Health()
         self.shown = False
-        self.tracker = Tracker(detector, Areas(order.areas.zones, order.areas.masks), order.first_track)
+        self.tracker = Tracker(
+            detector, Areas(order.areas.zones, order.areas.masks), order.first_track, order.keep_frames
+        )
         self._order, self._send = order, send
         self._seq = order.first_seq if order.feed.lossy else 0
         self._credit, self._credit_came = order.credit, threading.Condition()
@@ -85,15 +87,14 @@ class CameraReader(threading.Thread):
     def _play(self, played: int) -> None:
         try:
             for frame in read_feed(self._order.feed, self.health, self._finish, played):
-                lose = self.tracker.finish if self._order.feed.kind == "live" else self.tracker.interrupt
-                self._emit(self._see(frame) if frame else lose())
+                self._emit(self._see(frame) if frame else self.tracker.finish())
             self.health.state = "finished"
         except InputError as error:
             self.health.state, self.health.problem = "failed", str(error)
         except Exception as error:  # a fault of ours on one camera must not stop the others
             log.exception("%s failed", self._order.feed.camera)
             self.health.state, self.health.problem = "failed", f"internal error ({type(error).__name__})"
-        self._emit(self.tracker.finish())
+        self._emit(self.tracker.finish(self._order.feed.continues and self.health.is_whole))
 
     def _see(self, frame: Frame) -> list[messages.Finding]:
         self.health.state = "running"
@@ -105,12 +106,12 @@ class CameraReader(threading.Thread):
             findings += self.tracker.process(frame)
             if frame.arrived:
                 self.health.age = time.monotonic() - frame.arrived
-        self.health.width, self.health.height = frame.pixels.size
+        self.health.width, self.health.height = frame.pixels.in_source((0, 0, *frame.pixels.size))[2:]
         if self._order.pictures and self._may_search(frame):
             findings.append(self._picture(frame, ANNOTATED_WIDTH, quality=92))
         if self.shown and time.monotonic() - self._previewed >= PREVIEW_SECONDS:
             self._previewed = time.monotonic()
-            self._send(messages.Preview(self._order.feed.camera, self._picture(frame, PREVIEW_WIDTH, quality=75)))
+            self._send(messages.Preview(self._order.feed.label, self._picture(frame, PREVIEW_WIDTH, quality=75)))
         return findings
 
     def _may_search(self, frame: Frame) -> bool:
@@ -129,7 +130,7 @@ class CameraReader(threading.Thread):
     def _emit(self, findings: Iterable[messages.Finding]) -> None:
         for finding in findings:
             if self._seq >= self._order.first_seq:
-                self._send(messages.Found(self._order.feed.camera, self._seq, finding))
+                self._send(messages.Found(self._order.feed.label, self._seq, finding))
             self._seq += 1
 
 
@@ -142,8 +143,8 @@ class Detection(Stage):
     def handle(self, message: Message) -> None:
         match message:
             case messages.Watch(feed):
-                self._readers[feed.camera] = CameraReader(message, self._detector, self._send)
-                self._readers[feed.camera].start()
+                self._readers[feed.label] = CameraReader(message, self._detector, self._send)
+                self._readers[feed.label].start()
             case messages.Credit(camera, until) if camera in self._readers:
                 self._readers[camera].allow(until)
             case messages.SetAreas(camera, zones, masks) if camera in self._readers:

@@ -38,7 +38,7 @@ class Recognizer(Stage):
         if job.phase != "ended":
             return Decided(job.job, camera.judge(job.shots, job.rivals, early=job.phase != "paused"))
         if not job.may_teach:
-            return Decided(job.job, camera.judge(job.shots, job.rivals))
+            return Decided(job.job, camera.judge(job.shots, job.rivals, announced=job.announced))
         if job.may_want and (conditions := camera.wants_far_example(job.shots)):
             return Decided(job.job, Verdict(None, 0), wants=conditions)
         return Decided(job.job, *camera.conclude(job.key, job.shots, job.announced, job.rivals, job.companions))

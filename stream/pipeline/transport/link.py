@@ -34,6 +34,8 @@ def make_keys(folder: Path) -> None:
 
 
 def private_address(folder: Path) -> str:
+    if len(bytes(folder / "hub")) > zmq.IPC_PATH_MAX_LEN:
+        raise InputError(f"{folder.parent}: this path is too long to hold a socket; set TMPDIR to a shorter one")
     return f"ipc://{folder}/hub"
 
 

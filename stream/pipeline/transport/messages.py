@@ -54,7 +54,7 @@ class Fault(Message):
     cause: str
 
 
-# What a detector finds, in order
+# What a detector finds, in order. Between the hub and a detector, a camera is named by its feed's label.
 
 
 class FeedEnd(Message):
@@ -94,6 +94,7 @@ class Watch(Message):
     first_track: int
     credit: int
     frames_played: int  # by an earlier detector: a file that plays as a camera goes on from there
+    keep_frames: bool = False
 
 
 class Credit(Message):

@@ -12,7 +12,8 @@ import PIL.Image
 from recognizer.alignment import CROP
 from recognizer.faces import Array
 from stream.pipeline.transport.messages import Decided, Finding
-from stream.tracking.findings import Box, Picture, Shot, TrackEnd, TrackPause
+from stream.sources.frames import Box
+from stream.tracking.findings import Picture, Shot, TrackEnd, TrackPause
 
 MOST_SECONDS = 1e10  # either side of 1970: about 300 years
 MOST_NUMBER = 1 << 53  # the largest that JSON readers keep exact
@@ -29,15 +30,20 @@ def is_valid_finding(finding: Finding) -> bool:
                 and 0 <= finding.track < MOST_NUMBER
                 and 0 < finding.quality <= 1
                 and _is_box(finding.box)
+                and _is_box(finding.source_box or finding.box)
             )
         case TrackPause():
             return _are_times(finding.end)
         case TrackEnd():
-            return _are_times(finding.end) and all(_is_crop(crop) and 0 < width < CROP for crop, width in finding.small)
+            are_crops = all(_is_crop(crop) and 0 < width < CROP for crop, width in finding.small)
+            return _are_times(finding.end) and are_crops and (finding.scene is None or _is_jpeg(finding.scene))
         case Picture():
             boxes = finding.boxes.values()
             return (
-                _are_times(finding.time) and 0 < finding.scale <= 1 and all(map(_is_box, boxes)) and _is_jpeg(finding)
+                _are_times(finding.time)
+                and 0 < finding.scale <= 1
+                and all(map(_is_box, boxes))
+                and _is_jpeg(finding.jpeg)
             )
     return True
 
@@ -70,9 +76,9 @@ def _is_box(box: Box) -> bool:
     return max(map(abs, box)) < MOST_COORDINATE and min(box[2:]) > 0
 
 
-def _is_jpeg(picture: Picture) -> bool:
+def _is_jpeg(jpeg: bytes) -> bool:
     try:
-        with PIL.Image.open(io.BytesIO(picture.jpeg), formats=["JPEG"]) as image:
+        with PIL.Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
             image.draft("L", (1, 1))  # reads all of it, at a fraction of the cost
             image.load()
     except (OSError, PIL.Image.DecompressionBombError):

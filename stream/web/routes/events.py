@@ -16,7 +16,7 @@ from stream.web.fields import LARGEST_NUMBER
 
 POLL_SECONDS = 0.25  # how soon another process's sighting is noticed, and a stopping server
 BATCH = 200  # sightings a query
-MOST_WAITING = 256  # `identified` events kept for a slow client
+MOST_WAITING = 256  # `identified` and `unknown` events kept for a slow client
 
 router = APIRouter(tags=["sightings"])
 
@@ -25,12 +25,12 @@ class Inbox:
     """Takes events from the hub's thread without ever making it wait."""
 
     def __init__(self) -> None:
-        self.identified: deque[Event] = deque(maxlen=MOST_WAITING)
+        self.fresh: deque[Event] = deque(maxlen=MOST_WAITING)
         self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
 
     def put(self, event: Event) -> None:
-        if event.type == "identified":
-            self.identified.append(event)
+        if event.type != "sighting":
+            self.fresh.append(event)
         self._loop.call_soon_threadsafe(self._news.set)
 
     async def wait(self) -> None:
@@ -57,14 +57,14 @@ async def follow_events(
     inbox: Annotated[Inbox, Depends(_inbox)],
     seq: Annotated[int, Depends(_start)],
 ) -> AsyncIterator[ServerSentEvent]:
-    """Server-sent `identified` and `sighting` events. With `Last-Event-ID`, the sightings since then come first."""
+    """Server-sent `identified`, `unknown` and `sighting` events. With `Last-Event-ID`, missed sightings come first."""
     yield ServerSentEvent(id=str(seq), comment="connected")
     session, is_last_round = request.state.session, False
     while not is_last_round and (session is None or context.access.is_open(session)):
         is_last_round = context.stopping.is_set()
         stored = await run_in_threadpool(store.sightings.after, seq, BATCH)
-        while inbox.identified:
-            yield _message(inbox.identified.popleft())
+        while inbox.fresh:
+            yield _message(inbox.fresh.popleft())
         for seq, event in stored:
             yield _message(event, str(seq))
         if len(stored) < BATCH and not is_last_round:

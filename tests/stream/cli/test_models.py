@@ -10,9 +10,10 @@ import av
 import pytest
 
 from recognizer.core.samples import orl_faces
-from recognizer.models import NEURAL, SFACE, YUNET, ModelStore, ModelsUnavailable
+from recognizer.models import SFACE, YUNET, ModelStore, ModelsUnavailable
 
 PHOTO = orl_faces()["s11"][0]
+NEURAL = (YUNET, SFACE)
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -17,7 +17,7 @@ from stream.sources.frames import Decoded, Frame
 from stream.tracking.areas import Areas
 from stream.tracking.findings import Shot, TrackEnd
 from stream.tracking.motion import CELL, MotionGate
-from stream.tracking.shots import MOST_SHOTS, ShotCandidate, ShotChooser
+from stream.tracking.shots import ShotCandidate, ShotChooser
 from stream.tracking.tracker import Tracker
 from stream.tracking.tracks import Track, associate
 
@@ -108,8 +108,8 @@ def test_shots_are_bounded_and_the_best_look_or_one_as_good_is_among_them(qualit
     for index, worth in enumerate(qualities):
         shot = Shot(1, 0, index / 2, index, (0, 0, int(100 * worth) + 1, 1), worth, np.zeros(0))
         sent += chooser.offer(ShotCandidate(shot, lambda: np.ones(1)), index / 2, may_send=True)
-    sent += chooser.rest(1)
-    assert len(sent) <= MOST_SHOTS + 20
+    sent += chooser.rest()
+    assert len(sent) <= 30 + len(qualities) / 3
     assert all(shot.crop.size for shot in sent)
     assert max(shot.quality for shot in sent) >= 0.8 * max(qualities)
 
