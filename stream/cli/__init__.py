@@ -35,6 +35,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     reports.report,
     reports.visitors,
     serve.serve,
+    serve.tokens,
     run.cameras,
     run.worker,
     run.keys,

@@ -1,8 +1,9 @@
-"""The command that serves the web console on stored data."""
+"""Commands that serve the web console on stored data, and say who may use it."""
 
 import signal
 import time
 from contextlib import suppress
+from typing import Literal
 
 from stream.cli.options import Common
 
@@ -26,3 +27,28 @@ def serve(*, port: int | None = None, host: str | None = None, common: Common = 
     with suppress(KeyboardInterrupt), tidying(settings), console(settings, None):
         while True:  # signal.pause would miss a signal that another thread took
             time.sleep(0.5)
+
+
+def tokens(
+    *,
+    add: str | None = None,
+    role: Literal["viewer", "admin"] = "viewer",
+    revoke: str | None = None,
+    common: Common = Common(),
+) -> None:
+    """List the console's named tokens, or add or revoke one.
+
+    Args:
+        add: Print a new token with this name. It is not shown again.
+        role: Of the new token. A viewer can change and export nothing.
+        revoke: End this name's token, and its sign-ins.
+    """
+    with common.open() as farface:
+        if add is not None:
+            print(farface.store.tokens.add(add, role))
+        elif revoke is not None:
+            farface.store.tokens.revoke(revoke)
+            print(f"Revoked {revoke}.")
+        else:
+            for holder in farface.store.tokens.all():
+                print(holder.name, holder.role, sep="\t")

@@ -18,12 +18,13 @@ def doctor(sources: list[str] | None = None, /, *, seconds: float = 15, common: 
 
     hide_logins()
     from stream.core.settings import Camera
+    from stream.tasks.cameras import configured_cameras
     from stream.tasks.doctor import examine
 
     if not 0 < seconds < float("inf"):
         raise InputError("--seconds must be a number above 0")
     settings = common.settings()
-    cameras = [(None, Camera(source=source)) for source in sources] if sources else [*settings.cameras.items()]
+    cameras = [(None, Camera(source=source)) for source in sources] if sources else configured_cameras(settings)
     failed = False
     for finding in examine(settings, cameras, seconds):
         print(f"{finding.level:5}{finding.subject}: {finding.text}", flush=True)

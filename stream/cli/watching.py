@@ -95,6 +95,7 @@ class _Watcher:
                 log.info("starting the cameras again, with the settings as they are now")
             except InputError as error:
                 log.error("the new settings cannot be used, so the old ones stay: %s", error)
+        self._monitor.is_reloading = bool(self._next) and not self._stop.is_set()
         if self._stop.is_set() or self._next:
             self._ending.set()
 

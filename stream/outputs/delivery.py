@@ -1,4 +1,4 @@
-"""Delivering events to one output: `identified` and `unknown` at once, and sightings from the store until each is acknowledged."""
+"""Delivering events to one output: sightings from the store until each is acknowledged, and the others at once."""
 
 import logging
 import sqlite3

@@ -13,6 +13,7 @@ from stream.storage.database import LOW_DISK_BYTES
 
 COUNTERS = {
     "identified": "Tracks that were named.",
+    "unknown": "Visits that were announced as a stranger's.",
     "sighting": "Visits that have ended.",
     "worker_restarts": "Workers that were replaced.",
     "malformed_messages": "Messages from workers that were dropped.",

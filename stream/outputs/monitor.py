@@ -36,7 +36,7 @@ class Monitor:
         self.deliveries: list[Delivery] = []
         self.ticked = time.monotonic()  # when the hub last went round its loop
         self.crop: Image | None = None  # the face of the event that listeners are being called with
-        self.is_reloadable = False
+        self.is_reloadable = self.is_reloading = False
         self.reload = threading.Event()  # set to start the cameras afresh, after a change to them
         self._views: dict[str, View] = {}
         self._asked: dict[str, float] = {}

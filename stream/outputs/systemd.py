@@ -33,4 +33,4 @@ def notifying(address: str, monitor: Monitor) -> Iterator[None]:
 
         with every(BEAT_SECONDS, beat):
             yield
-        tell("STOPPING=1")
+        tell("RELOADING=1" if monitor.is_reloading else "STOPPING=1")

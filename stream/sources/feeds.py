@@ -113,7 +113,7 @@ def _with_detail(feeds: list[Feed], camera: Camera, scratch: Path) -> list[Feed]
 
 def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
     if is_live(camera.source):
-        return [_live(camera)]
+        return [live_feed(camera, camera.source)]
     if is_mistyped(camera.source):
         which = f"the source of {name}" if name else "a source"
         raise InputError(f"{which} is neither a file nor an address like rtsp://192.0.2.10/stream1")
@@ -144,10 +144,10 @@ def _feeds(name: str | None, camera: Camera, scratch: Path) -> list[Feed]:
     ]
 
 
-def _live(camera: Camera) -> Feed:
-    address = ADDRESS.fullmatch(camera.source)
+def live_feed(camera: Camera, source: str) -> Feed:
+    address = ADDRESS.fullmatch(source)
     if address is None:
-        return Feed(camera=Path(camera.source).name, kind="live", location=camera.source)
+        return Feed(camera=Path(source).name, kind="live", location=source)
     scheme, place = address["scheme"].lower(), address["place"]
     if scheme not in SCHEMES:
         raise InputError(f"{scheme}:// is not a camera address; use {', '.join(SCHEMES)} or /dev/video0")
@@ -156,9 +156,9 @@ def _live(camera: Camera) -> Feed:
     password = secret(camera.password, camera.password_env) or unquote(typed_password)
     login = ":".join(quote(part, "!$&'()*,;=", errors="surrogateescape") for part in (user, password))
     if len(login) > MOST_LOGIN_BYTES and scheme.startswith("rtsp"):
-        raise InputError(f"{without_login(camera.source)}: user and password are longer than RTSP's limit")
+        raise InputError(f"{without_login(source)}: user and password are longer than RTSP's limit")
     login = f"{login}@" if user or password else ""
-    host = without_login(camera.source).partition("://")[2]
+    host = without_login(source).partition("://")[2]
     location = f"{scheme}://{login}{place}"
     try:
         is_valid = host and urlsplit(location).port != 0

@@ -21,6 +21,7 @@ from stream.storage.recordings import Recordings
 from stream.storage.retention import apply_retention
 from stream.storage.sightings import Sightings
 from stream.storage.timeline import Timeline
+from stream.storage.tokens import Tokens
 from stream.storage.visitors import Visitors
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Store:
         self.recordings = Recordings(self.database)
         self.visitors = Visitors(self.database)
         self.added_cameras = AddedCameras(self.database)
+        self.tokens = Tokens(self.database)
         self.cursors = Cursors(self.database)
         self.erase = Erasure(self.database)
         self.backlog = Backlog(self.database, self.people, self.sightings)

@@ -15,12 +15,14 @@ class Change:
     action: str
     person_id: int | None
     person: str | None  # their name today; none once they are erased
-    subject: str | None  # a sighting's id or a camera
+    subject: str | None  # such as a sighting's id, a camera, or what a rename changed
+    actor: str | None  # the name of the console's token; none for the command line and Python
 
 
 def changes(database: Database, limit: int, before: int | None = None) -> list[Change]:
     rows = database.execute(
-        "SELECT audit.id, time, action, person_id, name, subject FROM audit LEFT JOIN people ON people.id = person_id"
+        "SELECT audit.id, time, action, audit.person_id, name, coalesce(change, subject), actor FROM audit"
+        " LEFT JOIN people ON people.id = audit.person_id LEFT JOIN renames ON audit_id = audit.id"
         " WHERE audit.id < ? ORDER BY audit.id DESC LIMIT ?",
         before or LARGEST_ID,
         limit,

@@ -123,6 +123,7 @@ def _erase_again(store: Store, erased: Erased) -> None:
             store.erase.person(person_id)
     unknown = set(erased.enrolments) - set(database.column("SELECT time FROM enrolments"))
     with database.transaction():  # a later backup may hold them
+        database.execute("DELETE FROM tokens")  # one may have been revoked since
         database.connection.executemany("INSERT INTO enrolments VALUES (?, NULL)", ((time,) for time in unknown))
         database.execute("UPDATE retention SET believed = coalesce(?, believed), doubted = NULL", erased.time)
     store.erase.repeat(erased.keys)

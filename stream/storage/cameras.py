@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from recognizer.adaptation.records import CameraUpdate, Remembered, Summary
-from stream.core.settings import Polygon
+from stream.core.settings import Camera, Polygon
 from stream.storage.database import Database
 from stream.storage.faces import evidence_in
 from stream.storage.people import People
@@ -81,6 +81,17 @@ class Cameras:
         """The zones and masks drawn in the console, if any were."""
         row = self._db.execute("SELECT zones, masks FROM areas WHERE camera = ?", camera).fetchone()
         return row and (json.loads(row[0]), json.loads(row[1]))
+
+    def areas_in_force(self, name: str, camera: Camera | None) -> tuple[list[Polygon], list[Polygon]]:
+        """Drawn zones replace the config's. Its masks always hold, as they may be what keeps a neighbour private."""
+        zones, masks = self.areas(name) or (camera.zones if camera else [], [])
+        drawn = [[tuple(corner) for corner in mask] for mask in masks]
+        return zones, masks + [mask for mask in (camera.masks if camera else []) if mask not in drawn]
+
+    def drop_areas(self, camera: str) -> None:
+        with self._db.transaction():
+            if self._db.execute("DELETE FROM areas WHERE camera = ?", camera).rowcount:
+                self._db.changed("zones dropped", subject=camera)
 
     def set_areas(self, camera: str, zones: list[Polygon], masks: list[Polygon]) -> None:
         with self._db.transaction():

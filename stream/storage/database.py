@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ BUSY_SECONDS = 30
 WRITER_SECONDS = 0.05  # for which emptying the log may keep others from writing, at each try
 LOW_DISK_BYTES = 50_000_000  # erasing needs room for its log too, so warn before the last byte
 DRAFTS = ".draft-"  # starts the name of a folder in which a restore or a migration builds the next database
+ACTOR: ContextVar[str | None] = ContextVar("actor", default=None)  # the token that a request came with
 
 
 class InUse(InputError):
@@ -155,9 +157,10 @@ class Database:
         """Make a running pipeline reload people, reviews, zones and what cameras have learnt."""
         self.execute("UPDATE revision SET number = number + 1")
 
-    def note(self, action: str, person_id: int | None = None, subject: str | None = None) -> None:
-        """Record what a user did in the history."""
-        self.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", time.time(), action, person_id, subject)
+    def note(self, action: str, person_id: int | None = None, subject: str | None = None) -> int:
+        """Record what a user did in the history, and return the entry's number."""
+        values = time.time(), action, person_id, subject, ACTOR.get()
+        return self.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", *values).lastrowid or 0
 
     def changed(self, action: str, person_id: int | None = None, subject: str | None = None) -> None:
         """Record a user's change, and let it take effect."""

@@ -32,7 +32,8 @@ class Erasure:
                 "UPDATE people SET checksum = NULL, name = NULL, outside_id = NULL WHERE id = ?", person_id
             )
             self._db.execute("UPDATE enrolments SET person_id = NULL WHERE person_id = ?", person_id)
-            self._db.execute("DELETE FROM photos WHERE person_id = ?", person_id)
+            for table in ("photos", "renames"):
+                self._db.execute(f"DELETE FROM {table} WHERE person_id = ?", person_id)
             self._list("likely_id = ? AND +person_id IS NULL AND review IS NULL", person_id, whole=False)
             self._list("person_id = ?", person_id)
             self._list_each(also)

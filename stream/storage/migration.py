@@ -76,7 +76,7 @@ def _copy(old: sqlite3.Connection, new: Database) -> None:
             Cameras(new).save(camera, CameraUpdate([], msgspec.json.decode(summary, type=Summary)))
     for table in ("areas", "cursors", "audit", "revision", "sqlite_sequence"):
         new.execute(f"DELETE FROM {table}")
-        for row in old.execute(f"SELECT * FROM {table}"):
+        for row in old.execute(f"SELECT *{', NULL' * (table == 'audit')} FROM {table}"):
             new.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
     new.execute(  # format 1 kept no time of enrolment for the erased, so all are known by their first line of history
         "INSERT INTO enrolments SELECT min(time), people.id FROM audit LEFT JOIN people ON people.id = person_id"

@@ -12,6 +12,9 @@ INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\u2800]"
 # Joiners and variation selectors shape Persian and Indic words, ideographs and emoji.
 SHAPING = r"(?<=[^\p{Latin}\p{ASCII}])(?:[\u200c\u200d](?=\S)|\p{Variation_Selector})"
 APOSTROPHES = str.maketrans("’‘ʼ`", "''''")
+PLAIN_LETTERS = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
 
 
 def clean_name(name: str) -> str:
@@ -29,6 +32,12 @@ def name_key(name: str) -> str:
     """The same for spellings that differ only in case, spacing, width or what cannot be seen."""
     folded = normalize("NFKC", normalize("NFKC", regex.sub(INVISIBLE, "", name)).casefold())
     return " ".join(folded.translate(APOSTROPHES).split())
+
+
+def plain(name: str) -> str:
+    """As someone would type it on any keyboard, and as a list sorts it."""
+    bare = regex.sub(r"[\p{M}']", "", normalize("NFKD", name_key(name))).translate(PLAIN_LETTERS)
+    return " ".join(regex.sub(r"\p{P}", " ", bare).split())
 
 
 def name_checksum(name: str) -> int:

@@ -137,7 +137,9 @@ class People:
             if (other := self.named(name)) and other.id != person_id:
                 raise InputError(f"someone named {other.name} is already enrolled; if they are one person, merge them")
             self._write(replace(person, name=name))
-            self._db.changed("renamed", person_id)
+            entry = self._db.note("renamed", person_id)
+            self._db.put("renames", audit_id=entry, person_id=person_id, change=f"{person.name} → {name}")
+            self._db.revise()
 
     def set_details(self, person_id: int, outside_id: str | None, consent_ends: float | None) -> None:
         outside_id = outside_id and clean_name(outside_id)

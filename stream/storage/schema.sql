@@ -77,6 +77,7 @@ CREATE TABLE sightings (
 CREATE INDEX sightings_displaced ON sightings (displaced_by) WHERE displaced_by IS NOT NULL;
 CREATE INDEX sightings_by_recording ON sightings (recording) WHERE recording IS NOT NULL;
 CREATE INDEX sightings_by_visitor ON sightings (visitor, start) WHERE visitor IS NOT NULL;
+CREATE INDEX visitors_by_time ON sightings (start) WHERE visitor IS NOT NULL;
 CREATE INDEX sightings_of_visitors ON sightings (seq) WHERE visitor IS NOT NULL;
 CREATE INDEX sightings_by_time ON sightings (start);
 CREATE INDEX sightings_by_person ON sightings (person_id, start);
@@ -135,7 +136,7 @@ CREATE TABLE erased (key TEXT PRIMARY KEY) WITHOUT ROWID;
 -- Counts of what a camera has learnt. Its classifiers are not stored, but fitted from the visits that it remembers.
 CREATE TABLE learnt (camera TEXT PRIMARY KEY, padding BLOB NOT NULL, content BLOB NOT NULL);
 
--- Zones and masks drawn in the console. They replace those in the config.
+-- Zones and masks drawn in the console. The zones replace the config's, and the masks add to them.
 CREATE TABLE areas (camera TEXT PRIMARY KEY, zones TEXT NOT NULL, masks TEXT NOT NULL);
 
 -- Cameras that were added in the console. The content holds their settings, with any password.
@@ -150,11 +151,25 @@ CREATE TABLE certificates (host TEXT PRIMARY KEY, pin TEXT NOT NULL);
 -- The last sighting that each output has delivered.
 CREATE TABLE cursors (output TEXT PRIMARY KEY, seq INTEGER NOT NULL);
 
--- People appear by number, so that an erased name is gone from here too.
+-- People appear by number, so that an erased name is gone from here too. The actor is a token's name.
 CREATE TABLE audit (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL,
     action TEXT NOT NULL,
     person_id INTEGER,
-    subject TEXT
+    subject TEXT,
+    actor TEXT
 );
+
+-- What a rename changed. It goes with the person.
+CREATE TABLE renames (
+    audit_id INTEGER PRIMARY KEY,
+    person_id INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+    padding BLOB NOT NULL,
+    change TEXT NOT NULL
+);
+CREATE INDEX renames_by_person ON renames (person_id);
+
+-- The console's named tokens, by their SHA-256, and the sign-ins that were ended before their time.
+CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, digest TEXT NOT NULL UNIQUE);
+CREATE TABLE signed_out (session TEXT PRIMARY KEY, ends REAL NOT NULL);

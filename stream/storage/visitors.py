@@ -53,13 +53,15 @@ class Visitors:
         rows = self._db.execute(
             "SELECT visitor, count(*), min(start), max(finish), (SELECT id FROM sightings WHERE visitor = s.visitor"
             " AND +person_id IS NULL ORDER BY start DESC), visitor IN muted FROM sightings s WHERE +person_id IS NULL"
-            " AND visitor IN (SELECT visitor FROM sightings INDEXED BY sightings_by_visitor WHERE visitor IS NOT NULL"
+            " AND visitor IN (SELECT visitor FROM sightings INDEXED BY visitors_by_time WHERE visitor IS NOT NULL"
             " AND start >= ? AND start < ?) GROUP BY visitor ORDER BY 4 DESC LIMIT ?",
             since,
             until,
             limit,
         )
-        return [Visitor(*row[:5], bool(row[5])) for row in rows]  # type: ignore[call-arg]
+        return [
+            Visitor(key, count, first, last, latest, bool(muted)) for key, count, first, last, latest, muted in rows
+        ]
 
     def sightings(self, visitor: str) -> list[str]:
         """Their ids, the widest face first."""

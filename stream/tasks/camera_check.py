@@ -47,7 +47,7 @@ def check_source(
 ) -> Iterator[Finding]:
     with tempfile.TemporaryDirectory(prefix="farface-") as scratch, _store(settings.data, Path(scratch)) as store:
         for feed, _camera in resolve([(name, camera)], Path(scratch), store.addresses):
-            areas = Areas(*(store.cameras.areas(feed.camera) or (camera.zones, camera.masks)))
+            areas = Areas(*store.cameras.areas_in_force(feed.camera, camera))
             health = Health()
             try:
                 yield from _camera_findings(feed, health, detector, areas, seconds)
@@ -77,7 +77,8 @@ def _camera_findings(
             samples.append(resized(image, min(SAMPLE_SIDE / max(image.shape), 1)))
         for shot in tracker.process(frame) if tracker and not frame.is_stale else []:
             if isinstance(shot, Shot):
-                widest[track] = max(widest.get(track := shot.after or shot.track, 0), shot.box[2])
+                track = shot.after or shot.track
+                widest[track] = max(widest.get(track, 0), shot.box[2])
     if size is None:
         raise InputError("no frame could be decoded: set the camera to H.264, H.265 or MJPEG")
     yield Finding("ok", feed.camera, f"{health.frames} frames of {size[0]}x{size[1]}")

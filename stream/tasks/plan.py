@@ -40,10 +40,13 @@ class Plan:
     cameras: list[tuple[list[Feed], Camera]] = field(default_factory=list)
     recalled: list[Event] = field(default_factory=list)  # of the recordings that are passed over
     unreadable: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     opening: int = 0
     fresh: list[Known] = field(default_factory=list)  # the recordings that are to be stored
 
     def begin(self, store: Store) -> None:
+        for note in self.notes:
+            log.warning("%s", note)
         if self.fresh:
             store.recordings.begin(each._replace(opening=self.opening) for each in self.fresh)
 
@@ -53,7 +56,7 @@ def plan(
 ) -> Plan:
     """Unless its camera was `named`, a recording is known whatever camera it was taken for."""
     result, cameras = Plan(opening=store.sightings.last_seq), dict[str, tuple[list[Recording], Camera]]()
-    seen, passed, guessed = set(), 0, []
+    seen, contents, passed, guessed = set(), set(), 0, []
     for feed, camera in sources:
         if feed.lossy:
             turns = cameras.setdefault(feed.camera, ([], camera))[0]
@@ -62,11 +65,15 @@ def plan(
             continue
         try:
             feed.content = _digest(Path(feed.location))
-            if (key := (feed.content, named and feed.camera)) in seen:
-                log.warning("passed over %s, which is a copy of another of these recordings", feed.location)
+            is_own_camera = named or feed.location == str(Path(camera.source).absolute())  # not just found in a folder
+            if (key := (feed.content, is_own_camera and feed.camera)) in seen:
+                result.notes.append(f"passed over {feed.location}, which is a copy of another of these recordings")
                 continue
             seen.add(key)
-            known = store.recordings.known(feed.content, feed.camera if named else None)
+            known = store.recordings.known(feed.content, feed.camera)
+            if not known and not named and not (is_own_camera and feed.content in contents):
+                known = store.recordings.known(feed.content, None)
+            contents.add(feed.content)
             recording = _dated(feed, known, zone, finished)
         except (InputError, OSError) as error:
             result.unreadable.append(str(error))
@@ -90,10 +97,10 @@ def plan(
             feeds.append(feed)
         result.cameras += [(feeds, camera)] if feeds else []
     if passed:
-        log.warning("%d of these recordings were stored before, and are not again; --again judges them afresh", passed)
+        result.notes.append(f"passed over {passed} of these recordings, as stored before; --again judges them afresh")
     if guessed:
         more = f" and {len(guessed) - 1} more" if guessed[1:] else ""
-        log.warning("the time of %s%s is a guess, from when the file was last changed; see --start", guessed[0], more)
+        result.notes.append(f"the time of {guessed[0]}{more} is a guess, from its last change; see --start")
     return result
 
 

@@ -14,7 +14,19 @@ from stream.web import problems
 from stream.web.context import Context, Shared
 from stream.web.guard import STATIC, Guard
 from stream.web.queries import refuse_unknown_parameters
-from stream.web.routes import audit, cameras, events, identify, people, search, session, sightings
+from stream.web.routes import (
+    added_cameras,
+    audit,
+    cameras,
+    events,
+    identify,
+    people,
+    search,
+    session,
+    sightings,
+    tokens,
+    visitors,
+)
 
 MOST_JSON_BYTES = 256_000
 
@@ -43,7 +55,19 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.add_middleware(Guard, context=context)
     checks = [Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_parameters)]  # the first only describes
-    for resource in (people, identify, search, sightings, events, cameras, audit, session):
+    for resource in (
+        people,
+        identify,
+        search,
+        sightings,
+        visitors,
+        events,
+        cameras,
+        added_cameras,
+        audit,
+        session,
+        tokens,
+    ):
         app.include_router(resource.router, prefix="/api", dependencies=checks, responses=problems.DESCRIBED)
     app.include_router(pages)
     app.mount("/static", StaticFiles(directory=STATIC))

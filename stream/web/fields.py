@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Path, Query, Response
+from fastapi import HTTPException, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from stream.storage.names import LONGEST_NAME
@@ -23,6 +23,19 @@ class Body(BaseModel):
 
 class Named(Body):
     name: Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
+
+
+class NewName(Named):
+    insist: Annotated[bool, Field(strict=True, description="Also if the shot seems to show someone else.")] = False
+    new: Annotated[bool, Field(strict=True, description="Refuse a name that is enrolled already.")] = False
+
+
+Version = Annotated[str | None, Query(description="As last read. If it has changed since, the answer is 409.")]
+
+
+def refuse_if_stale(given: str | None, present: str) -> None:
+    if given not in (None, present):
+        raise HTTPException(409, "someone has changed this meanwhile; look at it again")
 
 
 class Jpeg(Response):

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from stream.storage.database import ACTOR
 from stream.web.access import GUESS_SECONDS, TOKEN_FILE
 from stream.web.context import Context
 from stream.web.problems import problem
@@ -16,6 +17,7 @@ from stream.web.problems import problem
 STATIC = Path(__file__).parent / "static"
 PUBLIC = frozenset({"/healthz", "/signin", "/static/signin.js", "/static/base.css", "/static/icon.svg"})
 READING = frozenset({"GET", "HEAD"})
+NOT_FOR_VIEWERS = ("/api/sightings.csv", "/api/tokens", "/api/added-cameras")
 CHALLENGE = {"WWW-Authenticate": "Bearer"}
 HEADERS = {
     "Content-Security-Policy": (
@@ -61,15 +63,23 @@ class Guard:
             address = request.client.host if request.client else ""
             if access.is_locked_out(address):
                 return problem(429, "too many wrong tokens; wait a minute", {"Retry-After": str(GUESS_SECONDS)})
-            if access.accepts(token.strip(), address, signing_in=request.scope["path"] == "/api/session"):
-                request.state.session = None
-                return None
-        elif access.is_open(session):
-            request.state.session = session
-            return None
+            holder, session = access.holder(token.strip(), address, request.scope["path"] == "/api/session"), ""
+        else:
+            holder = access.of_session(session)
+        if holder:
+            request.state.holder, request.state.session = holder, session
+            ACTOR.set(holder.name)
+            return (
+                None if holder.role == "admin" or _is_for_viewers(request) else problem(403, "a viewer may only look")
+            )
         if "text/html" in request.headers.get("accept", ""):
             return HTMLResponse(self._signin_page, 401, CHALLENGE)
         return problem(401, f"needs the token from {TOKEN_FILE} in the data folder", CHALLENGE)
+
+
+def _is_for_viewers(request: Request) -> bool:
+    path = request.scope["path"]
+    return path == "/api/session" or (request.method in READING and not path.startswith(NOT_FOR_VIEWERS))
 
 
 def _is_cross_site(request: Request) -> bool:

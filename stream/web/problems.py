@@ -18,8 +18,9 @@ DESCRIBED: dict[int | str, dict[str, Any]] = {
     for status, meaning in {
         "401": "The token is missing or wrong",
         "404": "No such person, sighting or camera",
+        "409": "It has been changed since the `version` that was given",
         "422": "The input is refused",
-        "4XX": "The request is malformed, too large, from another site, or follows too many wrong tokens",
+        "4XX": "Malformed, too large, from another site, not for a viewer, or after too many wrong tokens",
         "503": "The database is full or busy",
     }.items()
 }

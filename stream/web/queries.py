@@ -1,13 +1,46 @@
-"""Refusing query parameters that an operation does not have. A mistyped filter would otherwise export everyone."""
+"""Query parameters: spans of time, and refusing those that an operation does not have."""
 
 import difflib
+import math
+from typing import Annotated, NamedTuple
 
-from fastapi import Request
+from fastapi import Depends, Query, Request
+from pydantic import AwareDatetime, StringConstraints
 
 from recognizer.errors import InputError
+from stream.core.times import Zone, parse_time, zone_named
+from stream.web.context import Shared
+
+Moment = Annotated[str, StringConstraints(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")] | AwareDatetime | None
+
+
+class Times(NamedTuple):
+    since: float
+    until: float
+    zone: Zone
+
+
+async def _span(
+    context: Shared,
+    since: Annotated[Moment, Query(description="Started at or after this time, or on or after this date.")] = None,
+    until: Annotated[Moment, Query(description="Started before this time, or on or before this date.")] = None,
+    timezone: Annotated[str | None, Query(description="Of plain dates and of CSV. By default the server's.")] = None,
+) -> Times:
+    zone = zone_named(timezone or context.settings.timezone)
+
+    def seconds(moment: Moment, is_end: bool) -> float:
+        if moment is None:
+            return math.inf if is_end else -math.inf
+        return parse_time(moment, zone, is_end) if isinstance(moment, str) else moment.timestamp()
+
+    return Times(seconds(since, False), seconds(until, True), zone)
+
+
+Span = Annotated[Times, Depends(_span)]
 
 
 async def refuse_unknown_parameters(request: Request) -> None:
+    """A mistyped filter would otherwise export everyone."""
     given = [name for name, _ in request.query_params.multi_items()]
     if not given:
         return

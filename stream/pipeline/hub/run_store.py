@@ -46,4 +46,4 @@ class RunStore:
         return LoadCamera(camera, cameras.memory(camera, self.fingerprint, until), cameras.summary(camera))
 
     def areas(self, feed: Feed, camera: Camera) -> SetAreas:
-        return SetAreas(feed.label, *(self.store.cameras.areas(feed.camera) or (camera.zones, camera.masks)))
+        return SetAreas(feed.label, *self.store.cameras.areas_in_force(feed.camera, camera))

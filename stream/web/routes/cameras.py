@@ -1,15 +1,22 @@
 """Cameras: their state, live pictures, zones, and what they have learnt. A name may be any text, so it is a query."""
 
 import base64
+import zlib
 from typing import Annotated
 
+import cv2
+import msgspec
+import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
+from recognizer.errors import InputError
+from stream.api import Summary
 from stream.storage import Store
 from stream.web.context import Context, Shared, Stored
-from stream.web.fields import Body
+from stream.web.fields import Body, Version, refuse_if_stale
 
+LEAST_AREA = 1e-5  # of the picture
 MOST_AREAS = 32  # of each kind, on one camera
 
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
@@ -35,6 +42,7 @@ class Live(BaseModel, from_attributes=True):
     reconnects: int
     width: int
     height: int
+    detail_problem: str | None = Field(description="Why its large stream cannot be used.")
 
 
 class Learnt(BaseModel, from_attributes=True):
@@ -55,6 +63,9 @@ class Camera(BaseModel):
     live: Live | None = Field(description="Null unless this process is watching the camera.")
     zones: list[Polygon]
     masks: list[Polygon]
+    fixed_masks: list[Polygon] = Field(description="Those of the masks that are in the config, and always hold.")
+    is_drawn: bool
+    version: str = Field(description="Changes with its zones and masks.")
     learnt: Learnt | None
 
 
@@ -81,15 +92,8 @@ Known = Annotated[str, Depends(_known)]
 @router.get("")
 def list_cameras(context: Shared, store: Stored) -> list[Camera]:
     """The cameras that are running, configured, or known from their sightings."""
-    running = context.monitor.cameras if context.monitor else {}
     learnt = store.cameras.summaries()
-    cameras = []
-    for name in sorted({*_names(context, store), *learnt}):
-        configured = context.settings.cameras.get(name)
-        zones, masks = store.cameras.areas(name) or ((configured.zones, configured.masks) if configured else ([], []))
-        parts = {"name": name, "live": running.get(name), "zones": zones, "masks": masks, "learnt": learnt.get(name)}
-        cameras.append(Camera.model_validate(parts))
-    return cameras
+    return [_camera(context, store, name, learnt.get(name)) for name in sorted({*_names(context, store), *learnt})]
 
 
 @router.get("/view", response_model=View, responses={204: {"description": "No new picture yet; ask again"}})
@@ -113,11 +117,23 @@ async def get_view(
 
 
 @router.put("/areas")
-def set_areas(store: Stored, camera: Known, areas: Areas) -> Areas:
-    """Replace the camera's zones and masks, including those in the config."""
+def set_areas(context: Shared, store: Stored, camera: Known, areas: Areas, version: Version = None) -> Areas:
+    """Replace the camera's zones, and its masks but for those in the config."""
+    if any(cv2.contourArea(cv2.convexHull(np.array(each, "f4"))) < LEAST_AREA for each in areas.zones + areas.masks):
+        raise InputError("a shape has no area: its corners lie on one line")
     zones, masks = ([[(x, y) for x, y in polygon] for polygon in kind] for kind in (areas.zones, areas.masks))
-    store.cameras.set_areas(camera, zones, masks)
+    with store.database.transaction():
+        refuse_if_stale(version, _camera(context, store, camera).version)
+        store.cameras.set_areas(camera, zones, masks)
     return areas
+
+
+@router.delete("/areas", status_code=204)
+def drop_areas(context: Shared, store: Stored, camera: Known, version: Version = None) -> None:
+    """Go back to the zones and masks in the config."""
+    with store.database.transaction():
+        refuse_if_stale(version, _camera(context, store, camera).version)
+        store.cameras.drop_areas(camera)
 
 
 @router.delete("/learnt", status_code=204)
@@ -126,6 +142,21 @@ async def reset_camera(context: Shared, camera: str) -> None:
     await context.in_turn(lambda farface: farface.reset_camera(camera))
 
 
+def _camera(context: Context, store: Store, name: str, learnt: Summary | None = None) -> Camera:
+    configured = context.settings.cameras.get(name)
+    zones, masks = store.cameras.areas_in_force(name, configured)
+    parts = {"name": name, "zones": zones, "masks": masks, "learnt": learnt}
+    return Camera.model_validate(
+        parts
+        | {
+            "live": context.monitor.cameras.get(name) if context.monitor else None,
+            "fixed_masks": configured.masks if configured else [],
+            "is_drawn": store.cameras.areas(name) is not None,
+            "version": f"{zlib.crc32(msgspec.json.encode([zones, masks])):x}",
+        }
+    )
+
+
 def _names(context: Context, store: Store) -> set[str]:
     running = context.monitor.cameras if context.monitor else {}
-    return {*running, *context.settings.cameras, *store.timeline.cameras()}
+    return {*running, *context.settings.cameras, *store.added_cameras.all(), *store.timeline.cameras()}

@@ -60,7 +60,9 @@ async def follow_events(
     """Server-sent `identified`, `unknown` and `sighting` events. With `Last-Event-ID`, missed sightings come first."""
     yield ServerSentEvent(id=str(seq), comment="connected")
     session, is_last_round = request.state.session, False
-    while not is_last_round and (session is None or context.access.is_open(session)):
+    while not is_last_round and (
+        context.access.of_session(session) if session else context.access.is_valid(request.state.holder)
+    ):
         is_last_round = context.stopping.is_set()
         stored = await run_in_threadpool(store.sightings.after, seq, BATCH)
         while inbox.fresh:

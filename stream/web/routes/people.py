@@ -1,18 +1,20 @@
 """Enrolled people and their photos. People are addressed by number, since a name may be any text."""
 
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from pydantic import BaseModel, Field
 
+from recognizer.errors import InputError
 from stream import api
 from stream.api import Farface
 from stream.core.events import timestamp
-from stream.storage.names import clean_name
+from stream.storage.names import clean_name, plain
 from stream.storage.people import NoSuchPerson
 from stream.tasks.enrol import Offer
 from stream.web.context import Shared, Stored
-from stream.web.fields import MOST_UPLOAD_BYTES, Body, Jpeg, Named, Number, NumberInPath
+from stream.web.fields import MOST_UPLOAD_BYTES, Body, Jpeg, Named, NewName, Number, NumberInPath
 
 MOST_PHOTOS = 50  # in one request
 
@@ -24,10 +26,13 @@ class Person(BaseModel):
     name: str
     photos: int = Field(description="How many are enrolled.")
     created: str
+    outside_id: str | None
+    consent_ends: str | None = Field(description="When they will be forgotten.")
 
     @classmethod
     def of(cls, person: api.Person) -> "Person":
-        return cls(id=person.id, name=person.name, photos=person.photos, created=timestamp(person.created))
+        ends = person.consent_ends and timestamp(person.consent_ends)
+        return cls.model_validate(vars(person) | {"created": timestamp(person.created), "consent_ends": ends})
 
 
 class Refusal(BaseModel):
@@ -53,9 +58,16 @@ class Count(BaseModel):
 
 
 @router.get("")
-def list_people(store: Stored) -> list[Person]:
+def list_people(
+    context: Shared,
+    store: Stored,
+    search: Annotated[str, Query(max_length=200, description="Words of the name, in any order and spelling.")] = "",
+    limit: Number | None = None,
+) -> list[Person]:
     """Everyone enrolled, by name."""
-    return [Person.of(person) for person in store.people.all()]
+    words = plain(search).split()
+    found = (person for name, person in context.people(store) if all(word in name for word in words))
+    return [Person.of(person) for person in islice(found, limit)]
 
 
 @router.post("", max_body_size=MOST_UPLOAD_BYTES)
@@ -142,3 +154,8 @@ async def erase_photo(
 def others_with_the_face(farface: Farface, result: api.Enrolment, name: str) -> list[Person]:
     people, others = farface.store.people, {other for pair in result.lookalikes for other in pair} - {name}
     return [Person.of(people.get(people.id_of(other))) for other in sorted(others)]
+
+
+def refuse_if_known(farface: Farface, body: NewName) -> None:
+    if body.new and (person := farface.store.people.named(clean_name(body.name))):
+        raise InputError(f"{person.name} is enrolled already: pick them, or type another name")

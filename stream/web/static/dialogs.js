@@ -1,5 +1,6 @@
 // Questions and short notices.
 import { button, h } from "./dom.js";
+import { refresh } from "./state.js";
 
 const TOAST_MILLISECONDS = 5000;
 
@@ -11,45 +12,57 @@ export function toast(text) {
 
 /**
  * Show a dialog, and resolve to what `act` returns, or to undefined if the user leaves it.
- * `act` gets the button that was pressed. If it throws, the dialog stays open and shows why.
+ * `act` gets the button that was pressed. While it works, the dialog cannot be left, as the server would go on anyway.
+ * If it throws, the dialog stays open and shows why.
  */
-export function ask({ title, content, action, danger, act }) {
+export function ask({ title, content, action, danger, act, wide }) {
   let result;
   const problem = h("p", { class: "error", role: "alert" });
-  const form = h(
-    "form",
-    { class: "stack", onsubmit },
+  const working = h("span", { class: "muted", hidden: true }, "Working…");
+  const controls = h(
+    "fieldset",
+    { class: "stack" },
     h("h2", {}, title),
     content,
     problem,
     h(
       "footer",
       { class: "row" },
+      working,
       button(act ? "Cancel" : "Close", () => dialog.close()),
       action && h("button", { class: danger ? "primary danger" : "primary" }, action),
     ),
   );
-  const dialog = h("dialog", { class: "card", "aria-label": title }, form);
+  const stay = (event) => controls.disabled && event.preventDefault();
+  const properties = { class: wide ? "card wide" : "card", "aria-label": title, oncancel: stay };
+  const dialog = h("dialog", properties, h("form", { onsubmit }, controls));
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
+    if (controls.disabled || !act) return;
+    const focused = document.activeElement;
+    [controls.disabled, working.hidden, problem.textContent] = [true, false, ""];
+    addEventListener("keydown", stay);
     try {
       result = (await act(event.submitter)) ?? true;
       dialog.close();
     } catch (error) {
       problem.textContent = error.message;
     }
-    form.ariaBusy = null;
+    removeEventListener("keydown", stay);
+    [controls.disabled, working.hidden] = [false, true];
+    if (dialog.open) focused.focus();
   }
 
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
+    dialog.addEventListener("close", async () => {
       dialog.remove();
       resolve(result);
+      await refresh().catch(() => {});
     });
   });
 }
+
+export const confirmErasing = (title, action, content, act) => ask({ title, content, action, act, danger: true });

@@ -1,45 +1,80 @@
 // Shows the page that the address names, such as #sightings?camera=door.
-import { call, get } from "./api.js";
+import { call, get, pause } from "./api.js";
 import { toast } from "./dialogs.js";
 import { empty, h } from "./dom.js";
+import { canChange, keepFresh, readSession } from "./state.js";
+import access from "./views/access.js";
 import adaptation from "./views/adaptation.js";
+import cameras from "./views/cameras.js";
 import changes from "./views/history.js";
 import live from "./views/live.js";
 import people from "./views/people.js";
+import person from "./views/person.js";
 import sightings from "./views/sightings.js";
+import today from "./views/today.js";
 
-const VIEWS = new Map(Object.entries({ live, sightings, people, adaptation, history: changes }));
+const RETRY_MILLISECONDS = 2000;
+const VIEWS = new Map(
+  Object.entries({ today, live, sightings, people, person, cameras, adaptation, history: changes, access }),
+);
 const main = document.querySelector("main");
 let leaving = new AbortController();
+let shown = location.hash;
 
 async function firstPage() {
-  const [everyone, cameras] = await Promise.all([get("people"), get("cameras")]);
-  if (!everyone.length) return "people";
-  return cameras.some((camera) => camera.live) ? "live" : "sightings";
+  const [someone, known] = await Promise.all([get("people", { limit: 1 }), get("cameras")]);
+  if (!someone.length) return "people";
+  return known.some((camera) => camera.live) ? "live" : "sightings";
 }
 
-async function route() {
-  leaving.abort();
-  const { signal } = (leaving = new AbortController());
+async function show(root, signal) {
   const [name, query] = location.hash.slice(1).split("?");
-  if (!VIEWS.has(name)) {
-    const page = await firstPage();
-    if (!signal.aborted) location.replace(`#${page}`);
-    return;
-  }
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  await readSession();
   for (const link of document.querySelectorAll("nav a")) {
+    link.hidden = link.classList.contains("admin") && !canChange();
     link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
     if (link.ariaCurrent) document.title = `${link.textContent} · farface`;
   }
+  if (VIEWS.has(name)) return VIEWS.get(name)(root, signal, new URLSearchParams(query));
+  const page = await firstPage();
+  if (!signal.aborted) location.replace(`#${page}`);
+}
+
+const hasUnsaved = () => main.querySelector("[data-unsaved]");
+
+async function route() {
+  if (hasUnsaved()) {
+    history.replaceState(null, "", shown);
+    return toast("Save or cancel the shapes first.");
+  }
+  shown = location.hash;
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const root = h("div", { class: "stack" });
   main.replaceChildren(root);
   main.focus({ preventScroll: true });
-  await VIEWS.get(name)(root, signal, new URLSearchParams(query)).catch((error) => {
-    root.append(empty("no", "This page could not be loaded", error.message));
-  });
+  try {
+    await show(root, signal);
+  } catch (error) {
+    const isFinal = error.status < 500;
+    root.replaceChildren(empty("no", "This page could not be loaded", error.message, isFinal ? "" : " Trying again…"));
+    await pause(RETRY_MILLISECONDS);
+    if (!signal.aborted && !isFinal) route();
+  }
 }
 
+// The second half of a double click would land on whatever the first has put under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button, a, .areas")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());
 addEventListener("hashchange", route);
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
@@ -54,3 +89,4 @@ document.querySelector("#sign-out").addEventListener("click", async () => {
   location.replace("/signin");
 });
 route();
+keepFresh();

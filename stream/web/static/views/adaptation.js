@@ -1,67 +1,41 @@
-// What each camera has learnt, and resetting it.
+// Whether each camera has got better, and resetting one.
 import { call, get } from "../api.js";
 import { ask, toast } from "../dialogs.js";
-import { button, empty, h, heading, muted, svg } from "../dom.js";
+import { button, count, empty, h, heading, muted, redraw } from "../dom.js";
+import { canChange, follow, session } from "../state.js";
 
-const FIGURES = {
-  seen: "visits learnt from",
-  named: "of them named",
-  named_by_learning: "named only thanks to learning",
-};
+const MOST_NAMES = 12;
 
 export default async function show(root, signal) {
   const list = h("div");
-  root.append(heading("Adaptation", "Each camera learns how faces look to it. Enrolled photos never change."), list);
+  const isOff = !session.adapt && h("p", { class: "card padded" }, "Learning is off, so cameras neither learn nor use what they have learnt.");
+  root.append(heading("Adaptation", "Each camera learns how faces look to it. Enrolled photos never change."), isOff || "", list);
 
-  async function reload() {
-    const cameras = (await get("cameras", {}, signal)).filter((camera) => camera.learnt);
-    const advice = ["Cameras learn by themselves as people pass, unless farface runs with ", h("code", {}, "--no-adapt"), "."];
-    list.replaceChildren(
-      cameras.length
-        ? h("div", { class: "grid lessons" }, cameras.map((camera) => card(camera, reload)))
-        : empty("chart", "No camera has learnt anything yet", ...advice),
-    );
+  async function load() {
+    const cameras = await get("cameras", {}, signal);
+    const none = empty("chart", "There is no camera yet", "Cameras learn by themselves as people pass.");
+    redraw(list, cameras.length ? h("div", { class: "grid lessons" }, cameras.map(card)) : none);
   }
 
-  await reload();
+  await follow(signal, load, { sightings: true });
 }
 
-function card({ name, learnt }, reload) {
-  const figures = Object.entries(FIGURES).map(([key, label]) =>
-    h("div", {}, h("dt", { class: "muted" }, label), h("dd", {}, learnt[key].toLocaleString())),
-  );
-  const resetter = button("Reset", async () => (await reset(name)) && reload(), { "aria-label": `Reset ${name}` });
-  return h(
-    "article",
-    { class: "card padded stack" },
-    h("div", { class: "spread" }, h("h2", {}, name), resetter),
-    h("dl", { class: "figures" }, figures),
-    h("p", {}, `Knows from afar: ${learnt.known_from_afar.join(", ") || "nobody yet"}.`),
-    h("div", {}, h("h3", {}, "Ensemble weights"), muted("How much each view trusts what it learnt here.")),
-    learnt.weights.length > 1 ? chart(learnt.weights) : muted("The chart appears after a few more visits."),
-  );
+function card({ name, learnt }) {
+  const resetter = learnt && canChange() && button("Reset", () => reset(name), { "aria-label": `Reset ${name}` });
+  const head = h("div", { class: "spread" }, h("h2", {}, name), resetter);
+  return h("article", { class: "card padded stack" }, head, learnt ? story(learnt) : h("p", {}, "It has learnt nothing yet."));
 }
 
-function chart(weights) {
-  const [first, last] = [weights[0], weights.at(-1)];
-  const across = (visit) => (visit - first[0]) / (last[0] - first[0] || 1);
-  const line = (view) =>
-    svg("polyline", { class: `view-${view}`, points: weights.map((row) => [across(row[0]), 1 - row[view]]).join(" ") });
-  const key = (view) => h("span", { class: `key view-${view}` }, `View ${view}: ${last[view].toFixed(2)}`);
-  const labels = (kind, ...texts) => h("div", { class: `spread muted ${kind}` }, texts.map((text) => h("span", {}, text)));
-  return h(
-    "figure",
-    { class: "chart" },
-    labels("scale", "1", "0.5", "0"),
-    svg(
-      "svg",
-      { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": "Each view's weight, by visit" },
-      svg("path", { class: "rules", d: "M0,0h1M0,.5h1M0,1h1" }),
-      [1, 2].map(line),
-    ),
-    labels("span", `visit ${first[0]}`, `visit ${last[0]}`),
-    h("figcaption", { class: "row muted" }, [1, 2].map(key)),
-  );
+function story({ seen, named, named_by_learning: gained, known_from_afar: known, visits, faces, drifts }) {
+  const verdict = gained
+    ? `It has got better. Of the ${count(named, "visit")} that it named, ${gained} would have had no name without learning.`
+    : `It is no better yet. It named ${named} of ${count(seen, "visit")}, and the enrolled photos alone would have done that.`;
+  const others = known.length > MOST_NAMES ? ` and ${known.length - MOST_NAMES} more` : "";
+  const afar = known.length
+    ? `It knows from afar: ${known.slice(0, MOST_NAMES).join(", ")}${others}.`
+    : "It knows nobody from afar yet. It helps if people walk up to it once, or if you confirm their sightings.";
+  const memory = `It remembers ${count(visits, "visit")} by about ${count(faces, "person", "people")}.`;
+  return [h("p", {}, verdict), h("p", {}, afar), muted(memory, drifts ? ` Its scene has changed ${count(drifts, "time")}.` : "")];
 }
 
 function reset(camera) {

@@ -1,58 +1,83 @@
 // Enrolling by dropping or choosing photos, with the outcome for each.
-import { call } from "../api.js";
+import { call, formOf, get } from "../api.js";
 import { toast } from "../dialogs.js";
-import { button, count, h, icon } from "../dom.js";
+import { button, count, field, h, icon } from "../dom.js";
+import { refresh } from "../state.js";
 
 const INVITATION = "Drop photos here, or choose them";
 
-export function enrolmentForm(names, onEnrolled) {
-  const name = h("input", { required: true, maxlength: 200, autocomplete: "off", list: names.id });
-  const files = h("input", { type: "file", required: true, multiple: true, accept: "image/*,.heic,.heif,.pgm", onchange: tell });
-  const chosen = h("strong", {}, INVITATION);
-  const highlight = (isOver) => () => drop.classList.toggle("over", isOver);
-  const drop = h(
-    "label",
-    { class: "drop", ondragenter: highlight(true), ondragleave: highlight(false), ondrop: highlight(false) },
-    icon("upload"),
-    chosen,
-    "One face in each, sharp and looking at the camera",
-    files,
-  );
-  const submit = h("button", { class: "primary" }, "Enrol");
-  const results = h("ul", { class: "results", "aria-live": "polite" });
+export class EnrolmentForm {
+  #photos = [];
+  #nameOf;
+  #name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
+  #files = h("input", { type: "file", multiple: true, accept: "image/*,.heic,.heif,.pgm", onchange: () => this.#add() });
+  #chosen = h("strong", {}, INVITATION);
+  #clear = button("Clear", () => this.#hold([]), { hidden: true });
+  #submit = h("button", { class: "primary" });
+  #results = h("ul", { class: "results", "aria-live": "polite" });
 
-  function tell() {
-    chosen.textContent = [...files.files].map((file) => file.name).join(", ") || INVITATION;
+  /** With `nameOf`, it adds photos to that person. */
+  constructor(nameOf) {
+    this.#nameOf = nameOf;
+    this.#submit.textContent = nameOf ? "Add photos" : "Enrol";
+    const highlight = (isOver) => () => drop.classList.toggle("over", isOver);
+    const drop = h(
+      "label",
+      { class: "drop", ondragenter: highlight(true), ondragleave: highlight(false), ondrop: highlight(false) },
+      icon("upload"),
+      this.#chosen,
+      "One face in each, sharp and looking at the camera",
+      this.#files,
+    );
+    const details = h("div", { class: "stack" }, !nameOf && field("Name", this.#name), this.#submit, this.#clear);
+    const onsubmit = (event) => this.#enrol(event);
+    this.element = h("form", { class: "card padded enrol", "aria-label": "Enrol a person", onsubmit }, drop, details, this.#results);
   }
 
-  async function onsubmit(event) {
+  /** No line may keep the name of someone who has been forgotten or renamed. */
+  async dropForgotten() {
+    for (const [id, lines] of Map.groupBy(this.#results.querySelectorAll("[data-person]"), (line) => line.dataset.person)) {
+      const person = await get(`people/${id}`).catch((error) => (error.status === 404 ? {} : Promise.reject(error)));
+      if (person.name !== lines[0].dataset.name) return this.#results.replaceChildren();
+    }
+  }
+
+  #add() {
+    this.#hold([...this.#photos, ...this.#files.files]);
+    this.#files.value = "";
+  }
+
+  #hold(photos) {
+    this.#photos = photos;
+    this.#chosen.textContent = photos.map((file) => file.name).join(", ") || INVITATION;
+    this.#clear.hidden = !photos.length;
+  }
+
+  /** The form is emptied at once, so that the next person can be typed meanwhile. */
+  async #enrol(event) {
     event.preventDefault();
-    if (submit.disabled) return;
-    const [who, photos] = [name.value, [...files.files]];
-    [submit.disabled, submit.textContent] = [true, "Enrolling…"];
-    results.replaceChildren();
-    for (const photo of photos) results.append(await enrol(who, photo));
-    [submit.disabled, submit.textContent] = [false, "Enrol"];
-    files.value = "";
-    if (!results.querySelector(".error")) name.value = ""; // or the next person's photos could join this one's
-    tell();
-    await onEnrolled();
+    if (this.#submit.disabled) return;
+    if (!this.#photos.length) return toast("Choose a photo first.");
+    const [who, photos, label] = [this.#nameOf?.() ?? this.#name.value, this.#photos, this.#submit.textContent];
+    [this.#submit.disabled, this.#submit.textContent, this.#name.value] = [true, "Enrolling…", ""];
+    this.#hold([]);
+    this.#results.replaceChildren();
+    for (const photo of photos) this.#results.append(await enrol(who, photo));
+    [this.#submit.disabled, this.#submit.textContent] = [false, label];
+    if (!this.#results.querySelector("[data-person]") && !this.#photos.length) this.#name.value ||= who;
+    await refresh();
   }
-
-  const details = h("div", { class: "stack" }, h("label", {}, "Name", name), names, submit);
-  return h("form", { class: "card padded enrol", "aria-label": "Enrol a person", onsubmit }, drop, details, results);
 }
 
 /** One photo a request, so that a batch never meets the size limit and each outcome shows as it comes. */
 async function enrol(name, photo, insist = false) {
-  const body = new FormData();
-  body.append("name", name);
-  body.append("photos", photo);
-  body.append("insist", insist);
+  const isReadable = await photo.slice(0, 1).arrayBuffer().then(() => photo.size > 0, () => false);
+  if (!isReadable) return h("li", { class: "error" }, icon("no"), `${photo.name}: is a folder, or empty; choose the photos themselves`);
+  const body = formOf({ name, photos: photo, insist });
   try {
     const { person, added, ...findings } = await call("POST", "people", { body });
     const outcome = `${photo.name}: ${added ? "enrolled" : "was already enrolled"} as ${person.name}`;
-    return h("li", {}, icon("yes"), outcome, followUps(person, findings));
+    return h("li", { "data-person": person.id, "data-name": person.name }, icon("yes"), outcome, followUps(person, findings));
   } catch ({ message }) {
     const reason = message.replace(/^nobody could be enrolled: /, "").replace(" (--insist)", "");
     const line = h("li", { class: "error" }, icon("no"), reason.startsWith(photo.name) ? reason : `${photo.name}: ${reason}`);
