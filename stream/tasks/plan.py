@@ -65,7 +65,8 @@ def plan(
             continue
         try:
             feed.content = _digest(Path(feed.location))
-            is_own_camera = named or feed.location == str(Path(camera.source).absolute())  # not just found in a folder
+            # A file that was only found in a folder may be a stray copy.
+            is_own_camera = named or feed.kind == "folder" or feed.location == str(Path(camera.source).absolute())
             if (key := (feed.content, is_own_camera and feed.camera)) in seen:
                 result.notes.append(f"passed over {feed.location}, which is a copy of another of these recordings")
                 continue

@@ -10,14 +10,17 @@ import tempfile
 import threading
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from stream.sources.feeds import resolve
+from stream.core.health import Health
+from stream.core.settings import Camera
+from stream.sources.feeds import read_feed, resolve
 from stream.storage import Store
 
 H264 = "-c:v libx264 -preset ultrafast -crf 18 -pix_fmt yuv420p"
@@ -243,3 +246,28 @@ def feed_of(camera):
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
         [(feed, _)] = resolve([(None, camera)], Path(folder), store.addresses)
     return feed
+
+
+@contextmanager
+def reading(source, seconds_a_frame=0, **settings):
+    """Read a camera on a thread, and collect (frame, its age) and None for each lost picture."""
+    feed = feed_of(Camera(source=source, **settings))
+    seen, stop = SimpleNamespace(health=Health(), frames=[], ages=[], losses=0), threading.Event()
+
+    def read():
+        for frame in read_feed(feed, seen.health, stop):
+            if frame is None:
+                seen.losses += 1
+            else:
+                seen.ages.append(time.monotonic() - frame.arrived)
+                seen.frames.append(frame)
+                time.sleep(seconds_a_frame)
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    try:
+        yield seen
+    finally:
+        stop.set()
+        thread.join(15)
+    assert not thread.is_alive()

@@ -90,6 +90,7 @@ def test_watching_yields_each_visit_and_a_strangers_sighting_can_be_enrolled(neu
         events = list(farface.watch(filmed(tmp_path / "hall.mp4", "s11", "s10"), camera="door"))
         assert [(event.type, event.camera, event.person) for event in events] == [
             ("identified", "door", "ORL s11"),
+            ("unknown", "door", None),
             ("sighting", "door", "ORL s11"),
             ("sighting", "door", None),
         ]
@@ -106,7 +107,7 @@ def test_stopping_ends_the_open_visits(neural, material):
         for event in farface.watch(material.clip, stop=stop):
             seen.append((event.type, event.person))
             stop.set()
-    assert seen == [("identified", material.enrolled[0]), ("sighting", material.enrolled[0])]
+    assert [each for each in seen if each[1]] == [(kind, material.enrolled[0]) for kind in ("identified", "sighting")]
 
 
 def test_a_wrong_setting_is_named():

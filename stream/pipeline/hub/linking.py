@@ -7,6 +7,7 @@ import numpy as np
 from recognizer.enrolment.same_face import SameFace
 from recognizer.faces import Array
 from stream.pipeline.hub.open_visit import TOGETHER_SECONDS, DescribedShot, OpenVisit
+from stream.tracking.tracks import MOST_GROWTH
 
 LONGEST_GAP = 3  # seconds between two pieces of a visit
 
@@ -14,7 +15,19 @@ LONGEST_GAP = 3  # seconds between two pieces of a visit
 def earlier(visit: OpenVisit, others: Iterable[OpenVisit]) -> list[OpenVisit]:
     """Those that it may be the next piece of."""
     gone = (each for each in others if each.phase in ("cut", "paused") and each.start < visit.start)
-    return [each for each in gone if -TOGETHER_SECONDS < visit.start - each.end < LONGEST_GAP]
+    return [each for each in gone if -TOGETHER_SECONDS < visit.start - each.end < LONGEST_GAP and _fits(each, visit)]
+
+
+def _fits(before: OpenVisit, after: OpenVisit) -> bool:
+    """Nobody changes size at once, unless the picture does."""
+    gap = after.start - before.end
+    last, first = max(before.shots, key=_moment).shot, min(after.shots, key=_moment).shot
+    ratio = max(last.box[2] / first.box[2], first.box[2] / last.box[2])
+    return gap < TOGETHER_SECONDS or bool(before.places & after.places) or ratio < MOST_GROWTH * (1 + gap / 2)
+
+
+def _moment(each: DescribedShot) -> float:
+    return each.shot.moment
 
 
 def predecessor(rule: SameFace, visit: OpenVisit, candidates: Sequence[OpenVisit]) -> OpenVisit | None:

@@ -10,21 +10,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.core.progress import silent
 from recognizer.core.roc import equal_error_rate, equal_error_threshold
 from recognizer.core.samples import orl_faces
 from recognizer.datasets.chokepoint import CROP_EYES, parse_truth, read_crops, read_truth
 from recognizer.datasets.folder import read_folder
 from recognizer.datasets.scface import read_scface
+from recognizer.describer import Describer
 from recognizer.errors import InputError
-from recognizer.evaluation import protocols
+from recognizer.evaluation import cotransfer_paper, kda_paper, protocols
 from recognizer.evaluation.metrics import ranks, rate
 from recognizer.evaluation.replay import read_events, score_replay
 from recognizer.evaluation.report import table, write_report
-from recognizer.evaluation.summary import evaluate
+from recognizer.evaluation.summary import Product, evaluate
 from recognizer.models import ModelStore
 from recognizer.profiles import Profile
 
 CLASSIC = Profile("classic", ModelStore())
+PAPER = Describer.load("classic", ModelStore())
 SEQUENCES = ("S1_C1", "S2_C2", "S3_C3", "S4_C1")
 XML = """<!DOCTYPE GroundTruth>
 <dataset name="P2E_S1_C2">
@@ -67,14 +70,14 @@ def test_an_archive_a_folder_and_both_together_give_the_same_crops(chokepoint, t
 def test_protocols_keep_gallery_and_probes_apart(chokepoint, name, counts):
     [split] = protocols.CHOKEPOINT[name](read_crops(chokepoint).shots)
     assert not {shot.sequence for shot in split.gallery} & {shot.sequence for shot in split.probes}
-    figures = evaluate([split], CLASSIC.describer, size=24)["splits"]["P1E"]
+    figures = evaluate([split], PAPER, size=24)["splits"]["P1E"]
     assert (figures["gallery"], figures["probes"], figures["strangers"]) == counts
     assert figures["cmc"][0] == figures["rank1"] > 0.6
     assert figures["cmc"][-1] == 1
 
 
 def test_verification_sets_each_groups_threshold_on_the_other_and_reports_it(chokepoint, tmp_path):
-    summary = evaluate(protocols.verification(read_crops(chokepoint).shots), CLASSIC.describer)
+    summary = evaluate(protocols.verification(read_crops(chokepoint).shots), PAPER)
     assert len(summary["splits"]) == 4
     assert summary["half_total_error"].keys() == {"G1", "G2"}
     assert max(summary["half_total_error"].values()) < 0.3
@@ -86,7 +89,7 @@ def test_verification_sets_each_groups_threshold_on_the_other_and_reports_it(cho
 
 def test_a_copy_with_no_probes_is_refused(chokepoint, tmp_path):
     with pytest.raises(InputError, match="too little data"):
-        evaluate(protocols.camera_one(read_crops(chokepoint / "P1E_S1_C1").shots), CLASSIC.describer)
+        evaluate(protocols.camera_one(read_crops(chokepoint / "P1E_S1_C1").shots), PAPER)
     with pytest.raises(InputError, match="no ChokePoint face crops"):
         read_crops(tmp_path)
 
@@ -104,7 +107,7 @@ def test_scface_is_read_with_or_without_camera_folders_and_without_infrared(tmp_
         place(photos[3], tmp_path / f"surveillance_cameras_distance_3/00{number}_cam7_3.jpg")
     collection = read_scface(tmp_path, CLASSIC.detector)
     assert len(collection.shots) + len(collection.skipped) == 9
-    summary = evaluate(protocols.mugshots(collection.shots), CLASSIC.describer)
+    summary = evaluate(protocols.mugshots(collection.shots), PAPER)
     assert list(summary["splits"]) == ["distance 1", "distance 3"]
     assert summary["rank1"] > 0.6
 
@@ -117,7 +120,7 @@ def test_a_folder_per_person_reads_the_same_from_a_tar(tmp_path):
     with tarfile.open(tmp_path / "people.tar", "w") as archive:
         archive.add(tmp_path / "people", "people")
     collections = [read_folder(tmp_path / name, CLASSIC.detector) for name in ("people", "people.tar")]
-    first, second = (evaluate(protocols.first_photo(c.shots), CLASSIC.describer) for c in collections)
+    first, second = (evaluate(protocols.first_photo(c.shots), PAPER) for c in collections)
     assert first == second
     assert [first["splits"]["all"][count] for count in ("people", "probes", "strangers")] == [2, 2, 1]
     assert all("broken.jpg" in collection.skipped[0] for collection in collections)
@@ -176,4 +179,22 @@ def test_intervals_widen_when_the_errors_belong_to_few_people():
 
 def test_the_classic_profile_meets_its_target_on_the_papers_protocol(shared):
     shots = read_crops(shared / "data/chokepoint/P2E.tar.xz").shots
-    assert evaluate(protocols.camera_one(shots), CLASSIC.describer)["rank1"] >= 0.97
+    assert evaluate(protocols.camera_one(shots), PAPER)["rank1"] >= 0.97
+
+
+def test_by_default_the_products_own_decisions_are_measured(chokepoint, models):
+    splits, parts = protocols.single_photo(read_crops(chokepoint).shots), Profile("neural", ModelStore(models))
+    strict, usual = (evaluate(splits, Product(parts, rate), size=20) for rate in (1e-6, 0.01))
+    assert strict["splits"]["P1E"]["named"] < usual["splits"]["P1E"]["named"] <= usual["rank1"]
+    assert usual["splits"]["P1E"]["wrong"] <= 0.1 and "wrong" in table(usual)
+
+
+def test_both_papers_tables_are_made(chokepoint, shared, monkeypatch):
+    rows = {row["Variant"]: row for row in kda_paper.table(read_crops(chokepoint).shots, [], silent)}
+    assert float(rows["Full"]["P1E"]) > float(rows["EDA1, literal pairing"]["P1E"])
+    monkeypatch.setattr(cotransfer_paper, "SPLITS", 2)
+    people = cotransfer_paper.people_of(read_crops(shared / "data/chokepoint/P2E.tar.xz").shots)[:16]
+    rank1 = {
+        row["Method"]: float(row["16 px"].split()[0]) for row in cotransfer_paper.table(people, people, (16,), silent)
+    }
+    assert rank1["Per person"] > max(rank1["Fusion"] + 5, rank1["Per person, before learning"])

@@ -129,4 +129,4 @@ def test_with_no_hub_the_demo_says_that_it_uses_classic_and_leaves_the_users_dat
     named = [line.split(" s  ")[1].split("  ")[0] for line in seen.splitlines() if " s  ORL" in line]
     assert len(named) >= 3 and set(named) <= set(enrolled.splitlines()[0].removeprefix("Enrolled: ").split(", "))
     with av.open(tmp_path / "demo.mp4") as video:
-        assert video.duration / av.time_base == pytest.approx(16, abs=0.5)
+        assert video.duration / av.time_base == pytest.approx(22, abs=0.5)

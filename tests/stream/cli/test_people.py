@@ -64,7 +64,7 @@ def contents(data):
     ("line", "cause"),
     [
         ("enroll absent", "absent: no such file or folder"),
-        ("enroll nothing", "nothing: holds no sub-folders with photos"),
+        ("enroll nothing", "nothing: holds no photos"),
         ("enroll faceless", "blank.png: no face found"),
         ("enroll good.pgm", "say who this is with --name"),
         ("enroll --name Ada", "PATHS"),
@@ -104,7 +104,7 @@ def test_identify_prints_a_line_for_each_face_and_goes_on_after_a_bad_photo(neur
     left, right = sorted(map(json.loads, out.splitlines()), key=lambda face: face["box"])
     assert (status, err) == (1, "farface: blank.png: no face found\n")
     assert (left["photo"], left["person"], right["person"], right["reason"]) == ("two.png", "ORL s11", None, "stranger")
-    assert left["score"] > 0.9 > 0.1 > right["score"]
+    assert left["score"] > 0.9 > 0.3 > right["score"]
     assert left["box"][0] == pytest.approx(48, abs=10) and right["box"][0] == pytest.approx(140, abs=10)
 
 

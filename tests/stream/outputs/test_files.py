@@ -75,9 +75,7 @@ def test_a_stalled_reader_of_events_and_logs_holds_up_no_camera(classic, materia
     os.close(writing)
     with os.fdopen(reading) as pipe:
         events = (json.loads(line) for line in pipe if line.startswith("{"))
-        assert [next(event for event in events if event["type"] == "sighting")["track"] for _ in range(3)] == list(
-            "123"
-        )
+        assert len({next(event for event in events if event["type"] == "sighting")["id"] for _ in range(3)}) == 3
     process.terminate()
 
 

@@ -3,12 +3,15 @@ import re
 import time
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 
 from recognizer.errors import InputError
 from stream.core.health import Health
 from stream.core.settings import Camera, Mqtt, Settings
+from stream.outputs.broker import Broker
 from stream.outputs.mqtt import MqttOutput
+from stream.tasks.doctor import examine
 from stream.tasks.services import start_services
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -99,7 +102,7 @@ def test_forgetting_removes_the_retained_messages(site, broker, running, until, 
         site.see("Bo")
         until(lambda: events(heard))
     retained = broker.retained()
-    assert list(sensors(retained)) == ["Bo"]
+    assert set(sensors(retained)) == {"Bo", "Bo last place", "Bo seen lately"}
     assert topics["Ada"] not in retained
     assert topics["Bo"] in retained
     assert {event["person"] for event in events(heard) + events(heard, "identified")} == {"Bo"}
@@ -147,12 +150,15 @@ def test_awkward_names_stay_text(site, broker, running, until):
     topics = [message.topic.split("/") for message in heard if message.topic.startswith("farface/sighting/")]
     assert [unquote(camera) for _, _, camera in topics] == [event["person"] for event in events(heard)] == AWKWARD
     retained = broker.retained()
-    assert set(sensors(retained)) == {*AWKWARD, *(f"{name} camera" for name in AWKWARD)}
-    for sensor in sensors(retained).values():
-        field = re.fullmatch(r"\{\{ value_json\.(time|state) \}\}", sensor["value_template"])[1]
-        assert field in json.loads(retained[sensor["state_topic"]])
+    kinds = ("", " last place", " seen lately", " camera", " visitor")
+    assert set(sensors(retained)) == {name + kind for name in AWKWARD for kind in kinds}
+    for sensor in (sensor for sensor in sensors(retained).values() if "value_template" in sensor):
+        assert not any(name in sensor["value_template"] for name in AWKWARD)
+        assert re.search(r"value_json\.(\w+)", sensor["value_template"])[1] in json.loads(
+            retained[sensor["state_topic"]]
+        )
     discovery = [topic for topic in retained if topic.startswith("homeassistant/")]
-    assert all(re.fullmatch(r"homeassistant/sensor/\w+/\w+/config", topic, re.ASCII) for topic in discovery)
+    assert all(re.fullmatch(r"homeassistant/\w+/\w+/\w+/config", topic, re.ASCII) for topic in discovery)
 
 
 def test_each_camera_has_a_state(site, broker, running, until):
@@ -188,7 +194,7 @@ def test_a_short_run_delivers_before_it_exits(classic, material, broker, receive
     heard = broker.listen()
     printed = classic.events(material.clip, "--config", config)
     until(lambda: heard and heard[-1].payload == b"offline")
-    for kind in ("identified", "sighting"):
+    for kind in ("identified", "unknown", "sighting"):
         expected = [event for event in printed if event["type"] == kind]
         assert expected
         assert events(heard, kind) == [event for event in receiver.accepted() if event["type"] == kind] == expected
@@ -213,3 +219,53 @@ def test_tls_needs_a_trusted_certificate(site, broker, running, certificate, mon
     with running(tls=True):
         pass
     assert site.store.cursors.get("mqtt") == 1
+
+
+@pytest.mark.parametrize("pictures", [False, True])
+def test_a_face_leaves_only_if_asked_for_comes_before_its_event_and_is_not_retained(
+    site, broker, running, until, pictures
+):
+    heard = broker.listen()
+    site.monitor.cameras = {"door": Health("running")}
+    with running(pictures=pictures):
+        site.monitor.publish(site.event(kind="unknown"), np.zeros((112, 112, 3), np.uint8))
+        until(lambda: events(heard, "unknown"))
+    kinds = [m.topic.split("/")[1] for m in heard if m.topic.endswith("/door") and "cameras" not in m.topic]
+    assert kinds == ["pictures"] * pictures + ["visits", "unknown"]
+    assert events(heard, "visits")[0]["event_type"] == "unknown"
+    assert "farface/pictures/door" not in broker.retained()
+    assert ("door face" in sensors(broker.retained())) == pictures
+
+
+def test_a_late_will_does_not_leave_the_sensors_unavailable(broker, running, until):
+    with running():
+        until(lambda: broker.retained().get("farface/status") == "online")
+        heard = broker.listen()
+        Broker(Mqtt(host="127.0.0.1", port=broker.port), ("farface/status", b"offline")).close()
+        until(lambda: [m.payload for m in heard if m.topic == "farface/status"][-2:] == [b"offline", b"online"])
+
+
+def test_events_go_on_where_discovery_is_denied_and_the_status_ends_offline(site, broker, running, until, caplog):
+    broker.demand_login("box", "pass", "topic readwrite farface/#")
+    heard = broker.listen()
+    with running(username="box", password="pass"):
+        site.enrol("Ada"), site.see("Ada")
+        until(lambda: events(heard))
+    assert "Home Assistant will lack entities" in caplog.text
+    assert broker.retained()["farface/status"] == "offline"
+
+
+def test_under_a_write_only_rule_a_forgotten_name_goes_config_first_and_doctor_objects(site, broker, running, until):
+    login = {"username": "box", "password": "pass"}
+    broker.demand_login(*login.values(), "topic write #")
+    ada = site.enrol("Ada")
+    with running(**login):
+        site.see("Ada")
+    site.store.erase.person(ada)
+    heard = broker.listen()
+    with running(**login):
+        until(lambda: any("people" in message.topic and not message.payload for message in heard))
+    assert [message.topic.endswith("/config") for message in heard if not message.payload] == [True] * 3 + [False]
+    assert "Ada" not in str(broker.retained())
+    settings = Settings(data=site.data, profile="classic", mqtt=Mqtt(host="127.0.0.1", port=broker.port, **login))
+    assert [each.level for each in examine(settings, [], 1) if each.subject == "mqtt"] == ["FIX"]

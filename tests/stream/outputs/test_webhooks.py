@@ -96,7 +96,7 @@ def test_identified_goes_ahead_of_waiting_sightings_unless_it_is_stale(site, rec
 
 def test_a_silent_receiver_holds_up_neither_another_nor_the_exit(site, receiver, until, monkeypatch, caplog):
     monkeypatch.setattr(delivery, "PARTING_SECONDS", 0.1)
-    monkeypatch.setattr("stream.outputs.webhook.ANSWER_SECONDS", 3600)
+    monkeypatch.setattr("stream.outputs.web_server.ANSWER_SECONDS", 3600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with running(site, f"http://127.0.0.1:{silent.getsockname()[1]}", receiver.url):
             site.see()

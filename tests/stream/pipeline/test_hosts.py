@@ -95,7 +95,7 @@ def test_workers_on_another_host_give_the_same_events_and_one_with_other_keys_ge
     assert people(run.events)
     assert run.events == expected
     assert run.log.count("has joined") == 3
-    again = start_on(two_hosts[0], hub, "run", short, "--config", config)
+    again = start_on(two_hosts[0], hub, "run", short, "--again", "--config", config)
     assert again.wait() == 0, "workers outlast their hub"
     assert len(sightings(again.events)) == len(sightings(expected))
     assert [worker.stop() for worker in workers] == [0] * 4
@@ -231,7 +231,7 @@ def test_malformed_oversized_and_senseless_findings_are_dropped_and_counted(open
     detector.send(Found("no such camera", 0, shot))
     until(lambda: run.metric("malformed_messages_total") == len(senseless) + 4)
     assert run.metric("oversized_messages_total") == 1
-    detector.send(Found("short", len(senseless) + 2, FeedEnd(Health("finished"))))
+    detector.send(Found("short", len(senseless) + 2, FeedEnd(Health("finished", is_whole=True))))
     assert run.wait() == 0
     assert [(event["type"], event["person"]) for event in run.events] == [("sighting", None)]
     assert f"dropped {len(senseless) + 5} malformed or oversized" in run.log

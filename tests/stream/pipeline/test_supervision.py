@@ -72,10 +72,14 @@ def test_a_worker_that_keeps_dying_ends_the_run_with_a_reason(neural, material, 
     assert "the enhancer keeps dying" in run.log.splitlines()[-1]
 
 
-def test_after_everything_is_killed_the_store_holds_every_sighting_that_was_printed(neural, material, until):
+def test_after_everything_is_killed_the_store_holds_every_sighting_that_was_printed(
+    neural, material, until, program, tmp_path
+):
     moments, printed = random.Random(0), []
-    for _ in range(3):
-        run = Run(neural.start("run", *[material.clip] * 9, "--camera", "hall"))
+    for number in range(2):
+        run = Run(
+            neural.start("run", repeated(program, material.clip, 9, tmp_path / f"{number}.ts"), "--camera", number)
+        )
         until(lambda run=run: sightings(run.events))
         time.sleep(moments.uniform(0, 0.3))
         assert run.kill_everything() == -signal.SIGKILL

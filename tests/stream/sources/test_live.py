@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
@@ -17,14 +17,25 @@ from recognizer.detection.search import warm_up
 from recognizer.detection.yunet import YuNet
 from recognizer.models import ModelStore
 from stream.api import InputError
-from stream.core.health import Health
 from stream.core.settings import Camera
 from stream.pipeline.stages.detector import CameraReader, SharedDetector
 from stream.pipeline.transport.messages import SetAreas, Watch
-from stream.sources.feeds import read_feed, resolve
+from stream.sources.feeds import resolve
 from stream.sources.frames import DROP_AGE
 from stream.storage import Store
-from tests.stream.rig import H264, H265, MjpegCamera, RtspServer, Run, feed_of, ffmpeg, people, repeated, sightings
+from tests.stream.rig import (
+    H264,
+    H265,
+    MjpegCamera,
+    RtspServer,
+    Run,
+    feed_of,
+    ffmpeg,
+    people,
+    reading,
+    repeated,
+    sightings,
+)
 
 PASSWORD = "sEcReT p@ssw/o?r#d&%zz\\'\"+é鍵"
 
@@ -66,31 +77,6 @@ def watch(neural, tmp_path, free_port):
         return Run(neural.start("run", "--config", config), port)
 
     return start
-
-
-@contextmanager
-def reading(source, seconds_a_frame=0, **settings):
-    """Read a camera on a thread, and collect (frame, its age) and None for each lost picture."""
-    feed = feed_of(Camera(source=source, **settings))
-    seen, stop = SimpleNamespace(health=Health(), frames=[], ages=[], losses=0), threading.Event()
-
-    def read():
-        for frame in read_feed(feed, seen.health, stop):
-            if frame is None:
-                seen.losses += 1
-            else:
-                seen.ages.append(time.monotonic() - frame.arrived)
-                seen.frames.append(frame)
-                time.sleep(seconds_a_frame)
-
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    try:
-        yield seen
-    finally:
-        stop.set()
-        thread.join(15)
-    assert not thread.is_alive()
 
 
 def test_every_kind_of_camera_names_the_visitor_while_dead_ones_are_reported(

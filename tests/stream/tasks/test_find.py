@@ -16,7 +16,7 @@ from tests.stream.rig import found_in, pieces_of
 @pytest.fixture(scope="module")
 def _watched(shared, models, tmp_path_factory):
     with Farface(folder := tmp_path_factory.mktemp("watched"), models=models) as farface:
-        assert len(list(farface.watch(shared / "data/cases/one-each.mp4", camera="door"))) == 6
+        assert [e.type for e in farface.watch(shared / "data/cases/one-each.mp4", camera="door")].count("sighting") == 6
     return folder
 
 

@@ -52,13 +52,17 @@ def test_a_file_gives_the_same_events_with_any_number_of_workers_and_in_process(
 def test_several_sources_at_once_each_give_what_they_give_alone(command, material, models, short, tmp_path):
     copies = [shutil.copy2(short, tmp_path / f"{name}.mp4") for name in ("a", "b", "c")]
     events = command(material.gallery, models).events(*copies, copies[0], "--workers", 1)
-    alone = [event | {"id": 0, "camera": 0} for event in in_process(command(material.gallery, models), short)]
+    own = dict.fromkeys(("id", "camera", "file", "visitor"))
+    alone = [event | own for event in in_process(command(material.gallery, models), short)]
     for camera in ("a", "b", "c", "a-2"):
-        assert [event | {"id": 0, "camera": 0} for event in events if event["camera"] == camera] == alone
+        assert [event | own for event in events if event["camera"] == camera] == alone
 
 
-def test_recordings_given_one_camera_are_played_in_turn(command, material, models, short, tmp_path):
-    copies = [shutil.copy2(short, tmp_path / name) for name in ("monday.mp4", "tuesday.mp4")]
+def test_recordings_given_one_camera_are_played_in_turn(command, material, models, short, program, tmp_path):
+    copies = [
+        ffmpeg(program, short, f"-c copy -metadata title={day}", tmp_path / f"{day}.mp4")
+        for day in ("monday", "tuesday")
+    ]
     events = command(material.gallery, models).events(*copies, "--camera", "door", "--no-adapt")
     monday, tuesday = ([each for each in sightings(events) if each["file"] == copy.name] for copy in copies)
     assert {event["camera"] for event in events} == {"door"}
@@ -144,7 +148,8 @@ def test_a_signal_does_not_wait_for_an_archive_to_be_unpacked(neural, scratch, u
     os.mkfifo(tmp_path / "slow.tar")  # nobody writes to it, so unpacking never ends
     run = Run(neural.start("run", tmp_path / "slow.tar"))
     until(lambda: list(scratch.glob("farface-*")))
-    assert run.stop() == 0
+    assert run.stop() == 1
+    assert "stopped before any recording was played" in run.log
     assert not list(scratch.iterdir())
 
 

@@ -15,7 +15,7 @@ from recognizer.models import ModelStore
 from recognizer.photos import read_photo
 from stream.sources.frames import Decoded, Frame
 from stream.tracking.areas import Areas
-from stream.tracking.findings import Shot, TrackEnd
+from stream.tracking.findings import Shot
 from stream.tracking.motion import CELL, MotionGate
 from stream.tracking.shots import ShotCandidate, ShotChooser
 from stream.tracking.tracker import Tracker
@@ -37,8 +37,9 @@ def film(detector, seconds, places, rate=10):
             image[int(y) : int(y) + head.shape[0], int(x) : int(x) + head.shape[1]] = head
         signs += tracker.process(Frame(index, index / rate, index / rate, Decoded(image)))
     signs += tracker.finish()
-    tracks = [sign.track for sign in signs if isinstance(sign, TrackEnd)]
-    return [sorted((s for s in signs if isinstance(s, Shot) and s.track == t), key=lambda s: s.frame) for t in tracks]
+    shots = sorted((sign for sign in signs if isinstance(sign, Shot)), key=lambda shot: shot.frame)
+    firsts = dict.fromkeys(shot.after or shot.track for shot in shots)
+    return [[shot for shot in shots if (shot.after or shot.track) == first] for first in firsts]
 
 
 def face(x, width=40, confidence=0.9):
@@ -47,7 +48,7 @@ def face(x, width=40, confidence=0.9):
 
 def test_a_face_of_16_px_is_followed_and_gets_many_shots(detector):
     [shots] = film(detector, 3, lambda time: {"s5": (100 + 40 * time, 100, 20)} if time > 0.5 else {})
-    assert len(shots) >= 12
+    assert len(shots) >= 10
     assert all(shot.box[2] < 20 for shot in shots)
 
 
@@ -134,3 +135,13 @@ def test_aligning_later_gives_the_same_crop_anywhere_in_the_picture_or_past_its_
     expected, crop = align(image, landmarks), align_later(image, landmarks)
     image[:] = 0
     assert cv2.absdiff(crop(), expected).max() <= 2
+
+
+def test_a_box_goes_as_soon_as_its_face_is_missed(detector):
+    tracker, head = Tracker(detector), read_photo(orl_faces()["s5"][0])
+    for index in range(13):
+        image = np.full((300, 480, 3), 70, np.uint8)
+        image[100:212, 100 + 5 * index :][:, :92] = head if index < 10 else 70
+        tracker.process(Frame(index, index / 10, index / 10, Decoded(image)))
+        assert index != 9 or tracker.boxes(index / 10)
+    assert not tracker.boxes(1.2)

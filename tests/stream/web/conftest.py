@@ -5,6 +5,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
+from playwright.sync_api import sync_playwright
 
 from recognizer.alignment import align
 from recognizer.photos import as_jpeg
@@ -42,7 +43,7 @@ class Site:
         files = [("photos", (p.name, p.read_bytes()) if isinstance(p, Path) else p) for p in photos]
         return self.api.post("/api/people", data={"name": name}, files=files)
 
-    def see(self, person_id=None, camera="door", start=None, width=80, crop=None):
+    def see(self, person_id=None, camera="door", start=None, width=80, crop=None, visitor=None):
         """Store a sighting as the pipeline would, and return its event."""
         number = next(self._numbers)
         when = timestamp(NOON + number if start is None else start)
@@ -51,6 +52,7 @@ class Site:
             **{"type": "sighting", "id": f"{number:024x}", "camera": camera, "track": str(number), "person": name},
             **{"score": 0.9, "frame": 0, "box": (0, 0, width, width), "start": when, "end": when},
             reason=None if name else "stranger",
+            visitor=visitor,
         )
         crop = crop or as_jpeg(np.full((112, 112, 3), number % 256, np.uint8))
         self.store.sightings.add(
@@ -73,6 +75,17 @@ def serve(command, free_port):
             return Site(everything.enter_context(ExitStack()), settings, monitor, **(client or {}))
 
         yield start
+
+
+@pytest.fixture
+def restart():
+    with ExitStack() as stack:
+
+        def again(site):
+            site.stop()
+            return Site(stack.enter_context(ExitStack()), site.settings, site.monitor)
+
+        yield again
 
 
 @pytest.fixture
@@ -106,3 +119,23 @@ def shot(photos):
 @pytest.fixture(scope="session")
 def awkward_names():
     return ["<img src=x onerror=alert(1)>", "=1+1", "../x", "a/#"]
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must end with no script error, breach of the content policy, alert or outside request."""
+    context, faults = browser.new_context(timezone_id="Asia/Tokyo", locale="en-GB"), []
+    page = context.new_page()
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda alert: faults.append(alert.message) or alert.dismiss())
+    page.on("console", lambda line: line.type == "error" and "Failed to load" not in line.text and faults.append(line))
+    page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(sent.url))
+    yield page
+    context.close()
+    assert not faults

@@ -1,51 +1,13 @@
 import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from recognizer.adaptation.records import CameraUpdate, Summary
 from stream.core.health import Health
 from stream.outputs.monitor import View
 from stream.storage import Store
 from stream.tracking.findings import Picture
-
-expect.set_options(timeout=45_000)
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must end with no script error, breach of the content policy, alert or outside request."""
-    context, faults = browser.new_context(timezone_id="Asia/Tokyo", locale="en-GB"), []
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda alert: faults.append(alert.message) or alert.dismiss())
-    page.on("console", lambda line: line.type == "error" and "Failed to load" not in line.text and faults.append(line))
-    page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(sent.url))
-    yield page
-    context.close()
-    assert not faults
-
-
-def sign_in(page, url, token):
-    page.goto(url)
-    page.get_by_label("Token").fill(token)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("navigation")).to_be_visible()
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def go(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+from tests.stream.web.browsing import go, press, sign_in
 
 
 def enrol(page, name, photos):
@@ -131,10 +93,11 @@ def test_names_stay_text_and_nothing_overflows_a_phone(page, live, awkward_names
     page.set_viewport_size({"width": 360, "height": 740})
     sign_in(page, live.url, live.token)
     for view, texts in {
+        "Cameras": [markup],
         "Live": [markup, "=1+1", f"Offline: {markup}"],
         "Sightings": awkward_names,
         "People": awkward_names,
-        "Adaptation": [markup, "View 1: 0.70"],
+        "Adaptation": [markup, "It has learnt nothing yet."],
         "History": awkward_names,
     }.items():
         go(page, view)
@@ -168,13 +131,17 @@ def test_the_timeline_pages_filters_by_local_time_and_exports(page, site):
     sign_in(page, site.url, site.token)
     press(page, "Show older")
     expect(page.get_by_role("article")).to_have_count(60)
-    page.get_by_label("From").fill("1970-01-01T09:57")
+    page.get_by_label("From").fill("1970-01-01")
+    page.get_by_label("Earliest time").fill("09:57")
     expect(page.get_by_role("article")).to_have_count(3)
     page.reload()
     expect(page.get_by_role("article")).to_have_count(3)
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()
-    assert len(download.value.path().read_text().splitlines()) == 1 + 3
+    _, *rows = download.value.path().read_text().splitlines()
+    assert len(rows) == 3 and "1970-01-01T09:57:00.000+09:00" in rows[-1]
+    page.goto(f"{site.url}/#sightings?since=1970-01-02")
+    expect(page.get_by_text("No sighting matches")).to_be_visible()
 
 
 def test_cards_do_not_move_under_the_pointer(page, site):
@@ -200,7 +167,7 @@ def test_rename_shows_a_refusal_and_reset_empties_a_camera(page, site, material)
     go(page, "Adaptation")
     press(page, "Reset door")
     press(page.get_by_role("dialog"), "Reset")
-    expect(page.get_by_text("No camera has learnt anything yet")).to_be_visible()
+    expect(page.get_by_text("There is no camera yet")).to_be_visible()
 
 
 def test_a_stranger_and_a_photo_are_erased(page, site, shot):
@@ -210,41 +177,31 @@ def test_a_stranger_and_a_photo_are_erased(page, site, shot):
     press(page, "Erase…")
     press(page.get_by_role("dialog"), "Erase")
     expect(page.get_by_role("article")).to_have_count(1)
-    expect(page.get_by_role("button", name="Confirm")).to_be_focused()
+    expect(page.locator("article :focus")).to_have_count(1)
     assert [each["id"] for each in site.get("sightings")["items"]] == [kept.id]
     go(page, "People")
     card = page.get_by_role("article").filter(has=page.get_by_role("heading", name=person.name, exact=True))
     card.get_by_role("link", name="photos").click()
-    page.get_by_role("radio", name="Photo 2").check()
+    press(page, "Erase photo 2")
     press(page, "Erase photo")
-    expect(card).to_contain_text(f"{person.photos - 1} photo")
+    expect(page.locator(".photos li")).to_have_count(person.photos - 1)
     assert site.store.people.photo_ids(1) == [photo_ids[0], *photo_ids[2:]]
     page.get_by_role("navigation").get_by_role("link", name="History").click()
     expect(page.get_by_role("listitem").first).to_contain_text("photo erased")
 
 
-def test_an_open_page_drops_a_photo_that_is_erased_here_or_elsewhere(page, site):
+def test_an_open_page_drops_a_photo_that_is_erased_elsewhere(page, site):
     def pixels(picture):
         expect(picture).not_to_have_js_property("naturalWidth", 0)
         return picture.screenshot()
 
     site.see(1)
     person, on_sighting = site.store.people.get(1), page.get_by_alt_text("Enrolled")
-    card = page.get_by_role("article").filter(has=page.get_by_role("heading", name=person.name, exact=True))
     sign_in(page, site.url, site.token)
-    first = pixels(on_sighting)
+    first, address = pixels(on_sighting), on_sighting.get_attribute("src")
     site.store.erase.photo(1, 1, total=person.photos)
-    go(page, "History")
-    go(page, "Sightings")
+    expect(on_sighting).not_to_have_attribute("src", address)
     assert pixels(on_sighting) != first
-
-    go(page, "People")
-    second = pixels(card.locator("img"))
-    card.get_by_role("link", name="photos").click()
-    page.get_by_role("radio", name="Photo 1").check()
-    press(page, "Erase photo")
-    expect(card).to_contain_text(f"{person.photos - 2} photo")
-    assert pixels(card.locator("img")) != second
 
 
 def test_a_link_from_another_site_keeps_the_sign_in(page, site):

@@ -23,13 +23,19 @@ def test_pictures_are_asked_for_only_by_watching(live):
 
 def test_drawn_areas_replace_the_configured_ones_and_no_password_shows(serve):
     site = serve(cameras={"door": {"source": "rtsp://me:hunter2@127.0.0.1/", "zones": [TRIANGLE]}})
-    assert site.get("cameras") == [{"name": "door", "live": None, "zones": [TRIANGLE], "masks": [], "learnt": None}]
+    [door] = site.get("cameras")
+    assert (door["zones"], door["masks"]) == ([TRIANGLE], []) and "hunter2" not in str(door)
 
     def draw(camera, mask):
         return site.api.put("/api/cameras/areas", params={"camera": camera}, json={"zones": [], "masks": [mask]})
 
-    refused = [draw("gate", TRIANGLE), draw("door", TRIANGLE[:2]), draw("door", [*TRIANGLE, [2, 0]])]
-    assert [reply.status_code for reply in refused] == [404, 422, 422]
+    refused = [
+        draw("gate", TRIANGLE),
+        draw("door", TRIANGLE[:2]),
+        draw("door", [*TRIANGLE, [2, 0]]),
+        draw("door", [[0, 0], [1, 1], [1, 1]]),
+    ]
+    assert [reply.status_code for reply in refused] == [404, 422, 422, 422]
     draw("door", TRIANGLE).raise_for_status()
     assert site.store.cameras.areas("door") == ([], [TRIANGLE])
     assert site.get("cameras")[0]["zones"] == []
@@ -43,3 +49,29 @@ def test_reset_drops_one_cameras_learning_and_keeps_its_sightings(site):
     door, gate = site.get("cameras")
     assert door["learnt"] is None and gate["learnt"]["weights"] == [[1, 0.5, 0.25]]
     assert len(site.get("sightings")["items"]) == 2
+
+
+def test_a_configured_mask_outlasts_drawing_and_a_stale_drawing_is_refused(serve):
+    site, other = (
+        serve(cameras={"door": {"source": "x.mp4", "zones": [TRIANGLE], "masks": [TRIANGLE]}}),
+        [[0, 0], [0, 1], [1, 1]],
+    )
+    query = {"camera": "door", "version": site.get("cameras")[0]["version"]}
+    replies = [site.api.put("/api/cameras/areas", params=query, json={"zones": [], "masks": [other]}) for _ in range(2)]
+    assert [reply.status_code for reply in replies] == [200, 409]
+    assert site.get("cameras")[0]["masks"] == [other, TRIANGLE]
+    site.api.delete("/api/cameras/areas", params={"camera": "door"}).raise_for_status()
+    assert site.get("cameras")[0]["zones"] == [TRIANGLE]
+
+
+def test_an_added_cameras_password_is_never_shown_nor_sent_to_another_host(site):
+    def put(**body):
+        return site.api.put("/api/added-cameras", params={"camera": "gate"}, json=body)
+
+    replies = [put(source="rtsp://127.0.0.1:1/a?pwd=hunter2", username="me", password="hunter2"), put(rotate=90)]
+    assert "hunter2" not in str(
+        [reply.raise_for_status().text for reply in replies] + site.get("added-cameras") + site.get("audit")["items"]
+    )
+    assert site.store.added_cameras.all()["gate"].password == "hunter2"
+    assert "password again" in put(source="rtsp://127.0.0.2:1/a").text
+    assert "needs an address" in put(source="/etc/passwd").text

@@ -22,7 +22,12 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(live, shot,
         "camera = { dictionary = 'cameras', probability = 0.7 }\n"
     )
     words = f"run {live.url}/api/openapi.json --checks {CHECKS} --phases coverage,fuzzing --max-examples 15 --seed 1"
-    line = [Path(sys.executable).with_name("schemathesis"), *words.split(), "--exclude-path", "/api/events"]
+    line = [
+        Path(sys.executable).with_name("schemathesis"),
+        *words.split(),
+        "--exclude-path-regex",
+        "/api/(events|added-cameras/test)",
+    ]
     done = subprocess.run([*line, "-H", f"Authorization: Bearer {live.token}"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
     assert {each["action"] for each in live.get("audit", limit=200)["items"]} >= {"zones drawn", "erased"}
