@@ -1,223 +1,160 @@
-"""Accuracy on the labelled scenes, scored as events come, each from a fresh data folder.
+"""Accuracy on the labelled scenes, through the pipeline's own stages, each from a fresh data folder.
 
-    python -m benchmarks.accuracy [scenes] [ablation] [curve] [harm] [london] [search]
-
-`scenes` runs the `farface` command. The others feed the same stages from `benchmarks.replay`.
+python -m benchmarks.accuracy [scenes] [ablation] [safety] [visits] [classic] [crowded] [arcface] [search]
 """
 
-import shutil
-import sys
 import tarfile
 import tempfile
-from collections import Counter
-from contextlib import ExitStack
-from functools import cache
+from collections import Counter, defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from scipy.stats import binomtest
 
-from benchmarks.commands import FARFACE, measure, table_head, table_row
+from benchmarks.commands import ffmpeg, run_parts, table_head, table_row
 from benchmarks.common import DATA, MODELS, SCENES
-from benchmarks.replay import findings, photos, profile, replay, score, scorer, truth
-from recognizer.adaptation.records import Shots
-from recognizer.decision import comparison
-from recognizer.decision.camera import CameraRecognizer
-from recognizer.decision.stills import identify_faces
-from recognizer.detection.stills import find_faces
-from recognizer.enhancement.simulation import as_filmed
-from recognizer.enrolment.gallery import FILMED_SHARE, Gallery
-from recognizer.enrolment.portraits import portrait_from_photo
-from recognizer.enrolment.subject import find_subject
-from recognizer.enrolment.templates import templates
-from recognizer.photos import photos_by_person, read_photo
+from benchmarks.replay import (
+    GALLERY,
+    NAMES,
+    Site,
+    figures,
+    findings,
+    pair,
+    photos,
+    score,
+    scorer,
+    shown,
+    truth,
+)
+from cotransfer.per_class import ClassEnsembles
+from recognizer.adaptation import domains, far_examples, matcher
 from stream.api import Farface
-from stream.tracking.findings import Shot
 
-GALLERY = SCENES / "gallery"
-NAMES = sorted(person.name for person in GALLERY.iterdir())
-FAR = [SCENES / f"far-c{camera}.mp4" for camera in (1, 2, 3)]
-GROUPS = {
-    "crowd": ["crowd"],
-    "crowd-half and crowd-third": ["crowd-half", "crowd-third"],
-    "near-c2": ["near-c2"],
-    "far-c1": ["far-c1"],
-    "far-c2 and far-c3": ["far-c2", "far-c3"],
-    "far-c1, c2 and c3": ["far-c1", "far-c2", "far-c3"],
+PLANS = {
+    label: [[SCENES / f"{scene}.mp4" for scene in plan.split()] for plan in plans]
+    for label, plans in {
+        "tiny after approach": ["approach-c1 tiny-c1", "approach-c2 tiny-c2"],
+        "far": ["far-c1", "far-c2", "far-c3"],
+        "crowd-half and crowd-third": ["crowd-half", "crowd-third"],
+        "crowd": ["crowd"],
+        "near-c2": ["near-c2"],
+    }.items()
 }
-
-
-def pair(figures: dict) -> str:
-    return f"{figures['named']:.3f} / {figures['wrong']:.3f}"
+TINY, FAR, NEAR, FAR_C1 = PLANS["tiny after approach"], PLANS["far"], SCENES / "near-c2.mp4", SCENES / "far-c1.mp4"
 
 
 def scenes() -> None:
-    table_head("Scenes", "Visits (enrolled)", "Named / wrong", "Seen", "Sightings a visit", "`--no-adapt`", "`classic`")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for parts in ("neural", "classic"):
-            measure(FARFACE, "enroll", GALLERY, "--data", folder / parts, "--profile", parts)
-
-        @cache
-        def events(scene: str, parts: str, *options: str) -> Path:
-            data = shutil.copytree(folder / parts, Path(tempfile.mkdtemp(dir=folder), "data"))
-            measure(
-                FARFACE, "run", SCENES / f"{scene}.mp4", "--data", data, "--profile", parts, *options, out=data / "log"
-            )
-            return data / "log"
-
-        for label, group in GROUPS.items():
-            full, fixed, classic = (
-                scorer.score(set(NAMES), [(SCENES / f"{scene}.csv", events(scene, *how)) for scene in group])
-                for how in (["neural"], ["neural", "--no-adapt"], ["classic"])
-            )
-            visits = f"{full['visits']} ({full['enrolled_visits']})"
-            table_row(label, visits, pair(full), full["seen"], full["sightings_per_visit"], pair(fixed), pair(classic))
+    table_head("Scenes", "Visits (enrolled)", "Named / wrong", "Seen", "Sightings a visit", "`--no-adapt`")
+    for label, plans in PLANS.items():
+        full = figures(plans)
+        counts = f"{full['visits']} ({full['enrolled_visits']})"
+        table_row(
+            label, counts, pair(full), full["seen"], full["sightings_per_visit"], pair(figures(plans, adapt=False))
+        )
 
 
-def far(enrolled, **options) -> dict:
-    runs = [(video, replay([findings(video)], enrolled, **options)[0]) for video in FAR]
-    return score({name for name, *_ in enrolled}, runs)
+def arcface() -> None:
+    table_head("Scenes", "With arcface too")
+    for label, plans in PLANS.items():
+        table_row(label, pair(figures(plans, "arcface")))
 
 
 def ablation() -> None:
-    table_head("Stage, cumulative", "Named / wrong", "Named at 1% wrong, threshold chosen afterwards")
-    statistics = profile().calibration
-    alone = [channel._replace(weight=0) for channel in statistics.channels]
+    table_head("Left out", "tiny after approach", "far")
     without = {
-        "Gallery degradation": patch.dict(FILMED_SHARE, {True: 0, False: 0}),
-        "MFKL": patch.dict(vars(statistics), channels=alone),
-        "KDA": patch.object(CameraRecognizer, "_learn", lambda *_: None),
-        "Revisits and look-alikes": patch.object(comparison, "FEWEST_TO_LINK", np.inf),
-        "Co-transfer SVMs": patch.object(comparison, "ENSEMBLE_SHARE", 0),
+        "The target SVMs": patch.object(
+            ClassEnsembles, "decision_function", lambda _, probe, people, sources: sources @ probe
+        ),
+        "The camera's own MFKL weights": patch.object(matcher, "refitted", lambda prior, *_: prior),
+        "KDA's mean shift": patch.object(domains, "trust_in_mean", lambda faces: 0),
+        "The KL fit": patch.object(far_examples.Degrader, "fit_detail", _usual_blur),
     }
-    rows = {step: list(without)[count:] for count, step in enumerate(["Embedding alone", *without])}
-    for step, left_out in (rows | {"All but MFKL": ["MFKL"]}).items():
-        with ExitStack() as stack:
-            for stage in left_out:
-                stack.enter_context(without[stage])
-            lenient = far(photos(GALLERY), rate=0.2)  # so that there are names for the scorer to cut
-            table_row(step, pair(far(photos(GALLERY))), lenient["named_at_best_cut"])
+    for label, change in without.items():
+        with change:
+            table_row(label, pair(figures(TINY)), pair(figures(FAR)))
 
 
-def curve() -> None:
-    table_head("Visits to the camera so far", "Enrolled visits", "Named", "Named with `--no-adapt`")
-    named = {adapt: set() for adapt in (True, False)}
-    visits = {}
-    for video in FAR:
-        faces = truth(video)
-        order = list(dict.fromkeys((face["visit"], face["person"]) for frame in faces.values() for face in frame))
-        visits |= {(video, visit): number for number, (visit, person) in enumerate(order) if person in NAMES}
-        for adapt, found in named.items():
-            for event in replay([findings(video)], photos(GALLERY), adapt=adapt)[0]:
-                face = scorer.locate({"box": event.box, "frame": event.frame}, faces)
-                if face and face["person"] == event.person:
-                    found.add((video, face["visit"]))
-    for first, last in ((0, 28), (29, 57), (58, 86), (87, 115)):
-        among = {visit for visit, number in visits.items() if first <= number <= last}
-        table_row(
-            f"{first} to {last}", len(among), *(f"{len(among & found) / len(among):.2f}" for found in named.values())
-        )
+def _usual_blur(degrader, *_):
+    degrader.sigma_ = far_examples.USUAL_BLUR
+    return degrader
 
 
-def walks(video: Path) -> list[tuple[str, list]]:
-    """Each track's findings, with whom it shows. The truth only arranges the footage."""
-    tracks, faces = {}, truth(video)
-    for finding in findings(video):
-        tracks.setdefault(finding[0].track, []).append(finding)
-    result = []
-    for track in tracks.values():
-        shots = ({"box": sign.box, "frame": sign.frame} for sign, _ in track if isinstance(sign, Shot))
-        people = Counter(face["person"] for shot in shots if (face := scorer.locate(shot, faces)))
-        result.append((max(people, key=people.get, default=""), track))
-    return result
+def safety() -> None:
+    table_head("Trial", "Result")
+    tiny, right = SCENES / "tiny-c1.mp4", []
+    table_row("tiny-c1 on a new camera", pair(figures([[tiny]])))
+    site = Site(photos(GALLERY))
+    site.play(findings(SCENES / "approach-c2.mp4"), "another")
+    table_row("The same after approach-c2 on another", pair(score(NAMES, [(tiny, site.play(findings(tiny)))])))
+    for plan in [*TINY, *FAR]:
+        site = Site(photos(GALLERY))
+        people = {event.id: shown(video, event)["person"] for video in plan for event in site.play(findings(video))}
+        right += [name == people[key] for key, name in site.labels().items() if people[key]]
+    table_row("Pseudo-labels that are right, on tiny and far", f"{sum(right)} of {len(right)}")
+    table_row("far-c1, first pass", pair(figures([[FAR_C1]])))
+    table_row("far-c1, tenth pass", pair(figures([[FAR_C1] * 10])))
+    approach = SCENES / "approach-c1.mp4"
+    for label, reviews in {"as it is": 0, "with a stranger confirmed as someone": 1, "and that taken back": 2}.items():
+        site = Site(photos(GALLERY))
+        stranger = next(event for event in site.play(findings(approach)) if event.reason == "stranger")
+        if reviews:
+            site.store.sightings.review(stranger.id, site.store.people.id_of(NAMES[0]))
+        if reviews > 1:
+            site.store.sightings.undo_review(stranger.id)
+        table_row(f"tiny-c1 after approach-c1, {label}", pair(score(NAMES, [(tiny, site.play(findings(tiny)))])))
 
 
-def tally(plans: list[list[tuple[str, list]]], enrolled) -> str:
-    """Named and wrong over cameras that each see the given walks in turn."""
-    names, right, wrong, known, count = {name for name, *_ in enrolled}, 0, 0, 0, 0
-    for plan in plans:
-        for (person, _), events in zip(plan, replay([walk for _, walk in plan], enrolled), strict=True):
-            given = {event.person for event in events} - {None}
-            right, wrong = right + (given == {person}), wrong + bool(given - {person})
-            known, count = known + (person in names), count + 1
-    return f"{right / known:.3f}" if known else "", f"{wrong / count:.3f} ({wrong} of {count})"
+def visits() -> None:
+    table_head("Trial", "Result")
+    events = Site(photos(GALLERY)).play(findings(NEAR))
+    everyone = {face["visit"]: face["person"] for frame in truth(NEAR).values() for face in frame}
+    for label, chosen in (
+        ("end as `stranger`", [e for e in events if e.type == "sighting" and e.reason == "stranger"]),
+        ("send `unknown`", [e for e in events if e.type == "unknown"]),
+    ):
+        found = {shown(NEAR, event)["visit"] for event in chosen}
+        for who, is_enrolled in (("Strangers'", False), ("Enrolled people's", True)):
+            theirs = {visit for visit, person in everyone.items() if (person in NAMES) == is_enrolled}
+            table_row(f"{who} visits to near-c2 that {label}", f"{len(theirs & found)} of {len(theirs)}")
+    groups, members = defaultdict(Counter), defaultdict(set)
+    for event in events:
+        if event.type == "sighting" and event.visitor and (person := shown(NEAR, event)["person"]):
+            groups[person][event.visitor] += 1
+            members[event.visitor].add(person)
+    largest, total = (sum(how(each.values()) for each in groups.values()) for how in (max, sum))
+    table_row("Strangers' visits that are in their largest group", f"{largest} of {total}")
+    table_row("Groups that mix people", f"{sum(len(each) > 1 for each in members.values())} of {len(members)}")
+    with tempfile.TemporaryDirectory() as folder:
+        for video in (NEAR, FAR_C1):
+            night = Path(folder, video.name)
+            dark = "format=gray,lutyuv=y=val*0.45,noise=alls=10:allf=t,format=yuv420p"
+            ffmpeg("-i", video, "-vf", dark, "-preset", "ultrafast", "-crf", 26, night)
+            night.with_suffix(".csv").symlink_to(video.with_suffix(".csv"))
+            table_row(f"{video.stem}, grey, dark and noisy", pair(figures([[night]])))
 
 
-def with_regular(plan: list, regular: str) -> list:
-    theirs = [walk for walk in plan if walk[0] == regular]
-    return [
-        walk
-        for number, other in enumerate(plan)
-        for walk in (*(theirs[(2 * number + n) % len(theirs)] for n in (0, 1)), other)
-    ]
+def classic() -> None:
+    table_head("The classic profile on near-c2", "Named / wrong")
+    table_row("From cold", pair(figures([[NEAR]], "classic")))
+    site, confirmed, later = Site(photos(GALLERY, "classic"), "classic"), set(), []
+    for event in site.events(findings(NEAR, "classic")):
+        person = shown(NEAR, event)["person"]
+        if event.type == "sighting" and person in NAMES and person not in confirmed:
+            site.store.sightings.review(event.id, site.store.people.id_of(person))
+            confirmed.add(person)
+        elif event.type == "sighting" and person:
+            later.append((person, event.person))
+    named = np.mean([person == given for person, given in later if person in NAMES])
+    wrong = np.mean([given not in (None, person) for person, given in later])
+    table_row("Later sightings, once each person's first is confirmed", pair({"named": named, "wrong": wrong}))
 
 
-def harm() -> None:
-    table_head("Trial, on far-c1, c2 and c3", "Named", "Wrong")
-    enrolled, plans = photos(GALLERY), [walks(video) for video in FAR]
-    table_row("One pass", *tally(plans, enrolled))
-    tenth = score(NAMES, [(video, replay([findings(video)] * 10, enrolled)[-1]) for video in FAR])
-    table_row("The tenth pass", f"{tenth['named']:.3f}", f"{tenth['wrong']:.3f}")
-    table_row(
-        "Only strangers in view", *tally([[walk for walk in plan if walk[0] not in NAMES] for plan in plans], enrolled)
-    )
-    singles = [far([photo]) for photo in enrolled]
-    named, wrong = (np.array([figures[key] for figures in singles]) for key in ("named", "wrong"))
-    table_row("A gallery of one, each in turn", f"{named.mean():.3f}", f"{wrong.mean():.3f} (worst {wrong.max():.3f})")
-    for label, regular in (("enrolled", "0013"), ("a stranger", "0014")):
-        table_row(
-            f"A regular, {label}, makes two visits in three",
-            *tally([with_regular(p, regular) for p in plans], enrolled),
-        )
+def crowded() -> None:
+    table_head("Scenes", "People added from LFW", "Named / wrong")
     with tempfile.TemporaryDirectory() as folder, tarfile.open(DATA / "lfw-subset.tar") as archive:
         archive.extractall(folder, filter="data")
-        root = next(Path(folder).rglob("*.jpg")).parent.parent
-        for _, *others in photos_by_person(root).values():
-            for photo in others:
-                photo.unlink()
-        more = photos(root)[:500]
-    table_row(f"{len(more)} more people enrolled, from LFW", *tally(plans, enrolled + more))
-
-
-def london() -> None:
-    """Each half of the people in turn is enrolled from one frontal photo. Everyone's other photos are probes."""
-    parts, people = profile(), photos_by_person(DATA / "london")
-    enrolled = {name: next(photo for photo in own if photo.stem == "neutral_front") for name, own in people.items()}
-    rows = {
-        name: templates(parts, portrait_from_photo(*find_subject(parts, read_photo(p))[:2]))
-        for name, p in enrolled.items()
-    }
-    given, random = {"Photo": [], "20 px track": []}, np.random.default_rng(0)
-    for half in (sorted(people)[::2], sorted(people)[1::2]):
-        gallery = Gallery(parts.calibration, np.arange(len(half)), np.array([rows[name] for name in half]))
-        recognizer = CameraRecognizer(gallery, 0.01)
-        for name, photo in ((name, photo) for name, own in people.items() for photo in own if photo != enrolled[name]):
-            image = read_photo(photo)
-            for match in identify_faces(parts, recognizer, dict(enumerate(half)), image)[:1]:
-                given["Photo"].append((name, name in half, match.person))
-                landmarks = find_faces(parts.detector, image)[0].landmarks
-                crops = [as_filmed(image, landmarks, 20, random, parts.detector) for _ in range(6)]
-                track = parts.describe(crops, [20] * 6)
-                person = recognizer.judge(Shots(track, np.full(6, 20), np.ones(6)), {}).person
-                given["20 px track"].append((name, name in half, None if person is None else half[person]))
-    table_head("Probe", "Enrolled people named", "False names, strangers", "False names, all", "Most often confused")
-    for label, results in given.items():
-        false = [(name, known) for name, known, person in results if person not in (None, name)]
-        worst = [
-            f"{name}: {rate(n, sum(r[0] == name for r in results))}"
-            for name, n in Counter(n for n, _ in false).most_common(2)
-        ]
-        strangers = sum(not known for _, known, _ in results)
-        named = rate(sum(name == person for name, _, person in results), len(results) - strangers)
-        table_row(
-            label,
-            named,
-            rate(sum(not known for _, known in false), strangers),
-            rate(len(false), len(results)),
-            "; ".join(worst),
-        )
+        more = photos(next(Path(folder).rglob("*.jpg")).parent.parent)[:500]
+    table_row("far", len(more), pair(figures(FAR, more=more)))
 
 
 def search() -> None:
@@ -234,12 +171,5 @@ def search() -> None:
         table_row(scene, name, f"{sum(own)} of {len(own)}", f"{sum(others)} of {len(others)}")
 
 
-def rate(count: int, trials: int) -> str:
-    interval = binomtest(count, trials).proportion_ci(method="wilson")
-    return f"{count} of {trials} ({interval.low:.3f}-{interval.high:.3f})"
-
-
 if __name__ == "__main__":
-    for part in (scenes, ablation, curve, harm, london, search):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(scenes, ablation, safety, visits, classic, crowded, arcface, search)

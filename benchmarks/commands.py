@@ -43,3 +43,10 @@ def table_head(*columns: str) -> None:
 
 def table_row(*cells) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def run_parts(*parts) -> None:
+    """Those that the command line names, or else all."""
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

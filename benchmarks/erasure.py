@@ -24,7 +24,7 @@ from stream.core.settings import Camera
 from stream.outputs.monitor import Monitor
 from stream.pipeline.transport.link import HubLink
 from stream.storage.faces import Features, SeenFace
-from stream.tasks.run import run_pipeline
+from stream.tasks.run import Job, run_pipeline
 
 VIDEO = DATA / "cases/one-each.mp4"
 PHOTO = DATA / "london/001/neutral_front.jpg"
@@ -34,7 +34,11 @@ CAMERAS = 4
 def fill(farface: Farface, faces: int) -> None:
     farface.enroll("Occasional", PHOTO)
     farface.enroll("Regular", min(SCENES.glob("gallery/*/*")))
-    event, store, random = list(farface.watch(VIDEO))[-1], farface.store, np.random.default_rng(0)
+    event, store, random = (
+        [each for each in farface.watch(VIDEO) if each.type == "sighting"][-1],
+        farface.store,
+        np.random.default_rng(0),
+    )
     fingerprint, rule = farface.profile.fingerprint, SameFace(farface.profile.calibration, farface.profile.fingerprint)
     crop, evidence = store.faces.best_shot(event.id)[0], store.faces.evidence(event.id, fingerprint)
     with store.database.transaction():
@@ -70,7 +74,7 @@ def beside_cameras(farface: Farface, work) -> tuple[str, ...]:
     took, HubLink.receive = [], timed_receive
     (thread := threading.Thread(target=meanwhile)).start()
     cameras = [(f"camera {number}", Camera(source=str(VIDEO), realtime=True)) for number in range(CAMERAS)]
-    run_pipeline(farface.settings, cameras, monitor, stop, events=Path("/dev/null"))
+    run_pipeline(farface.settings, Job(cameras, events=Path("/dev/null")), monitor, stop)
     thread.join()
     HubLink.receive = receive
     held = max(after[0] - before[1] for before, after in itertools.pairwise(spans))

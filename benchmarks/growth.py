@@ -39,9 +39,9 @@ def gallery(_: Path) -> None:
         "People", "First decision", "Deciding a track: median", "Slowest of 100", "Deciding and learning: median"
     )
     real, tracks = np.array([templates for *_, templates in photos(GALLERY)]), {}
-    for sign, row in findings(SCENES / "far-c2.mp4"):
+    for sign, described in findings(SCENES / "far-c2.mp4"):
         if isinstance(sign, Shot):
-            tracks.setdefault(sign.track, []).append((row, sign.box[2], sign.quality))
+            tracks.setdefault(sign.track, []).append((described.row, sign.box[2], sign.quality))
     visits = [Shots(*map(np.array, zip(*shots, strict=True))) for shots in tracks.values()][:101]
     random = np.random.default_rng(0)
     for people in (10, 1000, 10_000):
@@ -61,7 +61,8 @@ def video(folder: Path) -> None:
 
     def row(label: str, clip: Path, copies: int = 1) -> None:
         data = shutil.copytree(folder / "enrolled", Path(tempfile.mkdtemp(dir=folder), "data"))
-        cost = measure(FARFACE, "run", *[clip] * copies, "--data", data)
+        (data / "c.toml").write_text("".join(f"[cameras.c{n}]\nsource = '{clip}'\n" for n in range(copies)))
+        cost = measure(FARFACE, "run", "--config", data / "c.toml", "--data", data)
         decoding = measure("ffmpeg", "-v", "error", "-threads", 1, "-i", clip, "-f", "null", "-").cpu * copies
         table_row(label, f"{cost.cpu:.1f} s", f"{decoding:.1f} s", f"{cost.megabytes:.0f} MB")
 

@@ -55,7 +55,7 @@ def fill(folder, sightings, people):
             )
             for seq in range(1, 1001):
                 farface.store.faces.put(seq, portrait.jpeg, Features("", {}, "sface", np.empty(0)))
-            database.execute("INSERT INTO audit SELECT NULL, start, 'confirmed', person_id, id FROM sightings")
+            database.execute("INSERT INTO audit SELECT NULL, start, 'confirmed', person_id, id, NULL FROM sightings")
 
 
 @contextmanager
@@ -108,10 +108,15 @@ def measure(server, client, sightings):
     slowest, query = max(pages, key=lambda page: page[0])
     print(f"{sightings} sightings: the slowest page is {query}", file=sys.stderr)
     small, large, others, visit = PORTRAITS[0].read_bytes(), phone_photo(), iter(PORTRAITS[1:]), f"sightings/{3:024x}"
+    day = time.strftime("%Y-%m-%d", time.localtime(FIRST))
     requests = {
         "A sighting's picture": lambda: client.get(f"{visit}/picture"),
         "Cameras": lambda: client.get("cameras"),
         "A page of the audit record": lambda: client.get("audit"),
+        "Who was seen on a day": lambda: client.get("presence", params={"since": day, "until": day}),
+        "Visitors": lambda: client.get("visitors"),
+        "A search by name": lambda: client.get("people", params={"search": "person 7", "limit": 30}),
+        "Tokens": lambda: client.get("tokens"),
         "All people": lambda: client.get("people"),
         "Identify, 450 px photo": lambda: client.post("identify", files={"photo": small}),
         "Identify, 12 megapixels": lambda: client.post("identify", files={"photo": large}),

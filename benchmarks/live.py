@@ -155,7 +155,7 @@ def kills(*, times: int = 50, seed: int = 0):
     with Bench() as bench:
         data = bench.fresh_data()
         for _ in range(times):
-            run = bench.run({}, *[NEAR] * 5, "--camera", "near", data=data)
+            run = bench.run({}, NEAR, "--again", data=data)
             time.sleep(moments.uniform(0, 8))
             assert run.kill_everything() == -signal.SIGKILL, run.log
             with Farface(data, models=MODELS) as farface:

@@ -45,7 +45,7 @@ class Access:
         return holder in self._holders()
 
     def open_session(self, holder: Holder) -> str:
-        return self._signed(f"{time.time() + SESSION_SECONDS:.0f}.{secrets.token_urlsafe(12)}", holder)
+        return self._signed(f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_urlsafe(12)}", holder)
 
     def of_session(self, session: str) -> Holder | None:
         claim = session.rpartition(".")[0]

@@ -101,7 +101,7 @@ class Mosquitto:
     def demand_login(self, user, password, access):
         users, rules = self._folder / "users", self._folder / "rules"
         subprocess.run([self._program("mosquitto_passwd"), "-c", "-b", users, user, password], check=True)
-        rules.write_text(f"topic read #\nuser {user}\n{access}\n")
+        rules.write_text(f"topic read #\ntopic readwrite end\nuser {user}\n{access}\n")
         self.stop()
         self.start(f"allow_anonymous true\npassword_file {users}\nacl_file {rules}")
 

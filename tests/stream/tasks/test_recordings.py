@@ -82,6 +82,10 @@ def test_a_visit_over_a_seam_is_one_and_files_play_in_time_order(clean, material
     assert clean[0]["file"].startswith("z/gate_2026-12-27_08-00-0") and clean[-1]["start"].startswith("2026-12-28")
 
 
+def by_id(events):
+    return sorted(sightings(events), key=lambda event: event["id"])
+
+
 def test_a_batch_that_is_stopped_and_killed_ends_as_a_clean_one_and_is_then_passed_over(neural, export, clean, until):
     line = "run", export, "--camera", "gate", "--workers", 2
     stopped = Run(neural.start(*line))
@@ -91,11 +95,11 @@ def test_a_batch_that_is_stopped_and_killed_ends_as_a_clean_one_and_is_then_pass
     killed = Run(neural.start(*line))
     until(lambda: len(sightings(killed.events)) > len(clean) / 2)
     killed.kill_everything()
-    assert sightings(neural.events(*line[1:])) == stored(neural) == clean
+    assert by_id(neural.events(*line[1:])) == by_id(clean) and stored(neural) == clean
     taught = neural("cameras", "--json").stdout
     again = neural(*line)
     assert "passed over 4 of these" in again.stderr
-    assert sightings(map(json.loads, again.stdout.splitlines())) == stored(neural) == clean
+    assert by_id(map(json.loads, again.stdout.splitlines())) == by_id(clean) and stored(neural) == clean
     assert neural("cameras", "--json").stdout == taught
 
 

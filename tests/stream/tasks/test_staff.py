@@ -15,7 +15,10 @@ from stream.core.events import timestamp
 from stream.core.times import parse_time
 
 ORL = orl_faces()
-LIST = 'First name,Surname,Employee ID,Photo,Consent until\nSøren,"O\'Neil, Jr",007,pics\\a.pgm,31.12.2099\n,,,,\nAda,King,8,,\n'
+LIST = (
+    "First name,Surname,Employee ID,Photo,Consent until\n"
+    'Søren,"O\'Neil, Jr",007,pics\\a.pgm,31.12.2099\n,,,,\nAda,King,8,,\n'
+)
 
 
 def place(folder, **photos):

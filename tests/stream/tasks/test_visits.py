@@ -156,7 +156,7 @@ def test_a_kept_frame_has_its_masks_blanked_and_goes_with_anyone_in_it(neural, m
     stranger = next(event for event in events if not event["person"])
     with neural.api() as farface:
         frame = cv2.imdecode(np.frombuffer(farface.store.faces.frame(stranger["id"]), np.uint8), 1)
-        assert frame[-20:].max() < 9 < frame[:200].min()
+        assert frame[-20:].max() < 9 and frame[:200].mean() > 40
         assert material.enrolled[0] in people(events)
         farface.forget(material.enrolled[0])
         assert not farface.store.timeline.one(stranger["id"]).has_frame

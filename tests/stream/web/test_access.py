@@ -123,12 +123,12 @@ def test_a_port_in_use_is_one_clear_line(command):
         assert f"port {port} (Address already in use)" in command().refuses("serve", "--port", port)
 
 
-def test_a_token_file_is_read_as_people_save_it_and_refused_when_weak(tmp_path):
+def test_a_token_file_is_read_as_people_save_it_and_refused_when_weak(site, tmp_path):
     (tmp_path / "console.token").write_bytes(b"\xef\xbb\xbfa long phrase of my own choice\r\n")
-    assert access.Access(tmp_path).accepts("a long phrase of my own choice", "here", False)
+    assert access.Access(tmp_path, site.store.tokens).holder("a long phrase of my own choice", "here", False)
     (tmp_path / "console.token").write_text("\n")
     with pytest.raises(InputError, match="delete it"):
-        access.Access(tmp_path)
+        access.Access(tmp_path, site.store.tokens)
 
 
 def test_tls_serves_with_a_secure_cookie(serve, program, tmp_path):

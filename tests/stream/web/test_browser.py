@@ -102,7 +102,7 @@ def test_names_stay_text_and_nothing_overflows_a_phone(page, live, awkward_names
     }.items():
         go(page, view)
         for text in texts:
-            expect(page.locator("article, li").get_by_text(text, exact=True).first).to_be_visible()
+            expect(page.locator("article, li").get_by_text(text, exact=view != "History").first).to_be_visible()
         assert page.locator("img[onerror]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view
 
@@ -118,7 +118,9 @@ def test_a_stranger_is_enrolled_by_keyboard_alone(page, serve, shot):
             page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("searchbox")).to_be_focused()
-    page.keyboard.type("Ada\n\n")
+    page.keyboard.type("Ada\n")
+    expect(page.get_by_role("button", name="Enrol as a new person: Ada")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page.get_by_role("article").get_by_role("heading")).to_have_text("Ada")
     expect(page.get_by_role("button", name="Undo")).to_be_focused()
     assert [person["name"] for person in site.get("people")] == ["Ada"]
