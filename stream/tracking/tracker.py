@@ -18,7 +18,7 @@ from stream.tracking.tracks import NEW_CONFIDENCE, Track, associate
 LOOK_SECONDS = 0.095  # between looks at tracked faces: ten a second, whatever the frame rate
 SCAN_SECONDS = 0.19  # between searches for new faces
 CHEAP_PIXELS = 10_000  # this little motion may be a far face, and is cheap enough to search at every look
-RESTING_SECONDS = 0.45  # between looks at a face that is not moving
+RESTING_SECONDS = 0.28  # between looks at a face that is not moving: too short for another to take its place unseen
 RESTING_SPEED = 0.15  # face widths a second
 RESTING_LOOKS = 30  # before a face may be taken to rest
 TRAIL = 0.5  # face widths beyond a close look in which motion is put down to where the face just was
