@@ -1,6 +1,6 @@
 """Accuracy on the labelled scenes, through the pipeline's own stages, each from a fresh data folder.
 
-python -m benchmarks.accuracy [scenes] [ablation] [safety] [visits] [classic] [crowded] [arcface] [search]
+python -m benchmarks.accuracy [scenes] [ablation] [safety] [visits] [night] [classic] [crowded] [arcface] [search]
 """
 
 import tarfile
@@ -124,13 +124,17 @@ def visits() -> None:
     largest, total = (sum(how(each.values()) for each in groups.values()) for how in (max, sum))
     table_row("Strangers' visits that are in their largest group", f"{largest} of {total}")
     table_row("Groups that mix people", f"{sum(len(each) > 1 for each in members.values())} of {len(members)}")
+
+
+def night() -> None:
+    table_head("Scene", "Named / wrong")
     with tempfile.TemporaryDirectory() as folder:
-        for video in (NEAR, FAR_C1):
-            night = Path(folder, video.name)
-            dark = "format=gray,lutyuv=y=val*0.45,noise=alls=10:allf=t,format=yuv420p"
-            ffmpeg("-i", video, "-vf", dark, "-preset", "ultrafast", "-crf", 26, night)
-            night.with_suffix(".csv").symlink_to(video.with_suffix(".csv"))
-            table_row(f"{video.stem}, grey, dark and noisy", pair(figures([[night]])))
+        for video, light, noise in ((NEAR, 0.7, 6), (FAR_C1, 0.7, 6), (NEAR, 0.45, 10)):
+            copy = Path(folder, f"{noise}-{video.name}")
+            dark = f"hue=s=0,lutyuv=y=16+(val-16)*{light},noise=c0s={noise}:c0f=t"
+            ffmpeg("-i", video, "-vf", dark, "-preset", "ultrafast", "-crf", 26, copy)
+            copy.with_suffix(".csv").symlink_to(video.with_suffix(".csv"))
+            table_row(f"{video.stem} in grey, at {light} of the light, with noise of {noise}", pair(figures([[copy]])))
 
 
 def classic() -> None:
@@ -172,4 +176,4 @@ def search() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(scenes, ablation, safety, visits, classic, crowded, arcface, search)
+    run_parts(scenes, ablation, safety, visits, night, classic, crowded, arcface, search)

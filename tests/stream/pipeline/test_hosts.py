@@ -17,8 +17,11 @@ import numpy as np
 import pytest
 import zmq
 
+from recognizer.alignment import align
+from recognizer.core.samples import orl_faces
 from recognizer.decision.verdict import Verdict
 from recognizer.errors import InputError
+from recognizer.photos import read_photo
 from stream.core.health import Health
 from stream.pipeline.transport import wire
 from stream.pipeline.transport.link import MOST_BYTES_TO_HUB, HubLink, connect, make_keys, require_keys
@@ -220,7 +223,7 @@ def test_malformed_oversized_and_senseless_findings_are_dropped_and_counted(open
     detector.expect(Watch)
     for frames in ([b""], [b"\xc1"], wire.encode(Described(1, np.ones(3)))[:1], [bytes(MOST_BYTES_TO_HUB + 1)]):
         detector.outbox.put(frames)
-    crop = np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8)
+    crop = align(read_photo(orl_faces()["s2"][0]), [[29, 51], [63, 51]])
     shot = Shot(1, 1e9, 1e9, 0, (5, 5, 50, 50), 0.5, crop)
     faults = [{"start": math.nan}, {"moment": 1e300}, {"offset": math.inf}, {"frame": 2**64 - 1}, {"quality": 0.0}]
     faults += [{"quality": math.nan}, {"box": (0, 0, 0, 0)}, {"crop": crop[:9]}, {"crop": crop > 0}]
@@ -233,7 +236,7 @@ def test_malformed_oversized_and_senseless_findings_are_dropped_and_counted(open
     assert run.metric("oversized_messages_total") == 1
     detector.send(Found("short", len(senseless) + 2, FeedEnd(Health("finished", is_whole=True))))
     assert run.wait() == 0
-    assert [(event["type"], event["person"]) for event in run.events] == [("sighting", None)]
+    assert [(event["box"], event["person"]) for event in sightings(run.events)] == [([5, 5, 50, 50], None)]
     assert f"dropped {len(senseless) + 5} malformed or oversized" in run.log
 
 
@@ -262,13 +265,15 @@ def test_work_that_is_answered_senselessly_goes_to_a_sound_worker(neural, comman
     assert f"dropped {len(rows) + len(verdicts)} malformed" in run.log
 
 
-def test_a_senseless_answer_from_a_local_worker_costs_only_that_job(open_hub, short, until):
+def test_a_senseless_answer_from_a_local_worker_costs_only_that_job(neural, open_hub, short, until):
+    with neural.api() as api:
+        size = api.profile.describer.dimensions
     run, join, _ = open_hub([], short)
     real = [until(lambda role=role: run.workers(role))[0] for role in ("enhancer", "recognizer")]
     for process in real:  # before they can greet the hub, so that stand-ins take their places
         process.suspend()
-    enhancer, recognizer = join("enhancer", 2, real[0].pid), join("recognizer", 0, real[1].pid)
-    rows = itertools.cycle([np.full(2, np.nan), np.ones(2)])
+    enhancer, recognizer = join("enhancer", size, real[0].pid), join("recognizer", 0, real[1].pid)
+    rows = itertools.cycle([np.full(size, np.nan, np.float32), np.ones(size, np.float32)])
 
     def answer():
         for worker in (enhancer, recognizer):
@@ -280,7 +285,7 @@ def test_a_senseless_answer_from_a_local_worker_costs_only_that_job(open_hub, sh
         return run.process.poll() is not None
 
     until(answer)
-    assert run.wait() == 0
+    assert run.wait() == 0, run.log
     assert {(event["person"], event["reason"]) for event in run.events} == {(None, "error")}
 
 

@@ -46,8 +46,13 @@ def clips(tmp_path_factory, material, program):
     folder = tmp_path_factory.mktemp("live")
     h264 = ffmpeg(program, material.clip, f"-t 3.6 {H264} -g 15", folder / "h264.mp4")
     ffmpeg(program, h264, "-q:v 3", folder / "%03d.jpg")
+    # Looped without a pause, the visitor would seem never to leave.
+    spaced = ffmpeg(program, h264, f"-vf tpad=stop_duration=3.4:color=gray {H264} -g 15", folder / "spaced.mp4")
     return SimpleNamespace(
-        h264=h264, h265=ffmpeg(program, h264, H265, folder / "h265.mp4"), jpegs=sorted(folder.glob("*.jpg"))
+        spaced=spaced,
+        h264=h264,
+        h265=ffmpeg(program, h264, H265, folder / "h265.mp4"),
+        jpegs=sorted(folder.glob("*.jpg")),
     )
 
 
@@ -79,6 +84,10 @@ def watch(neural, tmp_path, free_port):
     return start
 
 
+def names_someone(run, camera):
+    return any(event["person"] for event in run.of(camera))
+
+
 def test_every_kind_of_camera_names_the_visitor_while_dead_ones_are_reported(
     watch, rtsp, clips, material, closed_later, free_port, until
 ):
@@ -100,7 +109,9 @@ def test_every_kind_of_camera_names_the_visitor_while_dead_ones_are_reported(
         "unplugged": "/dev/v4l/by-id/no-such-camera",
     }
     run = watch(**{name: {"source": source} for name, source in (good | dead).items()})
-    until(lambda: all(people(run.of(name)) for name in good) and all(f"{name} is offline" in run.log for name in dead))
+    until(
+        lambda: all(names_someone(run, name) for name in good) and all(f"{name} is offline" in run.log for name in dead)
+    )
     assert [run.metric("camera_reconnects_total", name) for name in good] == [0, 0, 0]
     assert [run.metric("camera_up", name) for name in dead] == [0, 0, 0, 0]
     assert run.stop() == 0
@@ -132,8 +143,8 @@ def test_sightings_resume_after_a_camera_is_killed_and_after_it_is_frozen(watch,
 
 
 def test_a_change_of_resolution_and_damaged_packets_do_not_end_the_stream(watch, rtsp, clips, program, tmp_path, until):
-    small = ffmpeg(program, clips.h264, "-c copy", tmp_path / "small.ts")
-    large = ffmpeg(program, clips.h264, f"-vf scale=1280:720 {H264} -g 15 -output_ts_offset 3.6", tmp_path / "large.ts")
+    small = ffmpeg(program, clips.spaced, "-c copy", tmp_path / "small.ts")
+    large = ffmpeg(program, clips.spaced, f"-vf scale=1280:720 {H264} -g 15 -output_ts_offset 7", tmp_path / "large.ts")
     (tmp_path / "both.ts").write_bytes(small.read_bytes() + large.read_bytes())
     noisy = ffmpeg(
         program, clips.h264, r"-c copy -bsf:v noise=amount=if(eq(n\,15)+eq(n\,17)\,40\,0)", tmp_path / "noisy.mp4"
@@ -143,7 +154,7 @@ def test_a_change_of_resolution_and_damaged_packets_do_not_end_the_stream(watch,
     server.publish("noisy", noisy)
     run = watch(resized={"source": server.url("resized")}, noisy={"source": server.url("noisy")})
     until(lambda: {event["box"][0] > 640 for event in run.of("resized") if event["person"]} == {False, True})
-    until(lambda: run.metric("camera_damaged_total", "noisy") and people(run.of("noisy")))
+    until(lambda: run.metric("camera_damaged_total", "noisy") and names_someone(run, "noisy"))
     assert "noisy is offline" not in run.log.partition("noisy is connected")[2]
     assert "resized is offline" not in run.log.partition("resized is connected")[2]
 
@@ -353,7 +364,7 @@ def test_cameras_that_share_too_slow_a_detector_shed_alike_and_are_served_alike(
 
 def test_after_a_stall_every_camera_has_shed_frames_and_goes_on_naming(watch, clips, program, tmp_path, until):
     """A paced file's frames fall due by the clock, so a stall makes them late on a machine of any speed."""
-    names, looped = ["a", "b", "c", "d"], repeated(program, clips.h264, 30, tmp_path / "looped.ts")
+    names, looped = ["a", "b", "c", "d"], repeated(program, clips.spaced, 15, tmp_path / "looped.ts")
     run = watch(**{name: {"source": str(looped), "realtime": True} for name in names})
     until(lambda: all(run.metric("camera_up", name) for name in names))
     detectors = run.workers("detector")
