@@ -3,16 +3,19 @@
 Both report usage to their makers unless stopped before they are imported, so nothing else imports them.
 """
 
+import hashlib
 import os
 import platform
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import platformdirs
 
 from recognizer.errors import InputError
 from recognizer.faces import Array, Image
@@ -56,27 +59,26 @@ def _openvino_core() -> tuple[Any, Any]:
 
 def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: float) -> Network:
     openvino, core = _openvino_core()
-    published = core.read_model(path)
-    model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
-    channels_last = model.input().partial_shape[-1] == 3  # as models from TensorFlow have them
-    model.reshape([1, *size, 3] if channels_last else [1, 3, *size])
-    x86 = platform.machine() == "x86_64"
-    if reach and x86:
-        _quantise_pointwise(model, reach)
-    steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
-    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-    steps.input().model().set_layout(openvino.Layout("NHWC" if channels_last else "NCHW"))
-    if (mean, scale) != (0, 1):
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(float(mean)).scale(float(scale))
-    capped = "ONEDNN_MAX_CPU_ISA" in os.environ  # the runtime still reports what the cap forbids, and then fails
-    native_bf16 = x86 and not capped and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    x86, cap = platform.machine() == "x86_64", os.environ.get("ONEDNN_MAX_CPU_ISA")
+    abilities = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")  # with what a cap forbids, which then fails
     options = {
-        "INFERENCE_PRECISION_HINT": "bf16" if native_bf16 else "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if x86 and not cap and "BF16" in abilities else "f32",
         "INFERENCE_NUM_THREADS": 1,
         "ENABLE_CPU_PINNING": False,
         "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
     }
-    request = core.compile_model(steps.build(), "CPU", options).create_infer_request()
+    recipe = size, reach if x86 else None, mean, scale
+    key = hashlib.sha256(Path(__file__).read_bytes() + path.read_bytes())
+    key.update(
+        repr((recipe, options, cap, openvino.__version__, core.get_property("CPU", "FULL_DEVICE_NAME"))).encode()
+    )
+    saved = platformdirs.user_cache_path("farface") / "networks" / key.hexdigest()
+    if blob := _read_whole(saved):
+        compiled = core.import_model(blob, "CPU", options)
+    else:
+        compiled = core.compile_model(_prepared(path, *recipe), "CPU", options)
+        _save(saved, compiled.export_model().getvalue())
+    request = compiled.create_infer_request()
 
     def network(image: Image) -> Sequence[Array]:
         pixels = openvino.Tensor(np.ascontiguousarray(image)[None], shared_memory=True)
@@ -84,6 +86,37 @@ def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: f
 
     network(np.zeros((*(WARM_UP_SIZE if size == ANY_SIZE else size), 3), np.uint8))
     return network
+
+
+def _read_whole(path: Path) -> bytes | None:
+    """The runtime would take a damaged network, and give wrong answers."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    return None
+
+
+def _save(path: Path, blob: bytes) -> None:
+    with suppress(OSError):  # where nothing can be written, each start compiles
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(hashlib.sha256(blob).digest() + blob)
+
+
+def _prepared(path: Path, size: Size, reach: float | None, mean: float, scale: float) -> Any:
+    openvino, core = _openvino_core()
+    published = core.read_model(path)
+    model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
+    channels_last = model.input().partial_shape[-1] == 3  # as models from TensorFlow have them
+    model.reshape([1, *size, 3] if channels_last else [1, 3, *size])
+    if reach:
+        _quantise_pointwise(model, reach)
+    steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
+    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+    steps.input().model().set_layout(openvino.Layout("NHWC" if channels_last else "NCHW"))
+    if (mean, scale) != (0, 1):
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(float(mean)).scale(float(scale))
+    return steps.build()
 
 
 def _quantise_pointwise(model: Any, reach: float) -> None:

@@ -17,8 +17,8 @@ ENROLLED_PHOTOS = 3
 SIZE = (640, 360)
 RATE = 15  # frames a second
 WALK_FRAMES, STAGGER_FRAMES = 45, 24
-NEAR, FAR = (44, 100), (19, 19)  # px: a head's width at the start and the end of a walk
-SHADOW = 0  # the light that reaches one side of his face
+NEAR, FAR = (44, 100), (17, 17)  # px: a head's width at the start and the end of a walk
+SHADOW = 0  # share of the light on the far side of the regular's face
 REGULAR = ("s5", 7, 9)  # a subject, and two photos of his that look unlike from afar: one to enrol, and one to show
 
 

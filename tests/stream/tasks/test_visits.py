@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 from recognizer.core.progress import silent
+from stream.api import Farface
 from stream.core.settings import Camera, load_settings
 from stream.storage.retention import expire
+from stream.tasks.demo import make_material
 from stream.tasks.doctor import examine
 from stream.tasks.evaluate import evaluate_video
 from tests.stream.rig import H264, ffmpeg, people, sightings
@@ -160,3 +162,12 @@ def test_a_kept_frame_has_its_masks_blanked_and_goes_with_anyone_in_it(neural, m
         assert material.enrolled[0] in people(events)
         farface.forget(material.enrolled[0])
         assert not farface.store.timeline.one(stranger["id"]).has_frame
+
+
+def test_the_demos_regular_is_better_known_from_afar_after_walking_up(models, tmp_path):
+    gallery, clip, visitors = make_material(tmp_path, with_regular=True)
+    with Farface(tmp_path / "data", models=models) as farface:
+        farface.enroll_folder(gallery)
+        first, *_, last = sorted((e for e in farface.watch(clip) if e.type == "sighting"), key=lambda e: e.start)
+    assert first.box[2] < 20 > last.box[2]
+    assert last.person == visitors[-1] and last.score > first.score + 0.1
