@@ -20,6 +20,7 @@ UNKNOWN = -2
 CERTAIN = 0.95  # chance, on the enrolled photos alone, from which a visit is labelled as a person
 RULED_OUT = 0.5  # chance of the likeliest person, below which it is labelled as a stranger
 OUTDONE = 1.0  # log odds by which another face must match a person better, to withdraw this one's label
+FEW_ENROLLED = 0.25  # of visits that may show someone enrolled: half of what the calibrator is fitted on
 NEWCOMERS = 8  # visits that the people whom a camera has not seen count for, together
 
 
@@ -31,6 +32,12 @@ class Labels(NamedTuple):
 def usual_shares(counts: Array, people: int, total: float) -> Array:
     """The share of the next enrolled visits that is expected for people who have been labelled `counts` times."""
     return np.asarray((counts + NEWCOMERS / people) / (total + NEWCOMERS))
+
+
+def enrolled_share(labels: Labels) -> float:
+    """0..1: where nearly everyone who passes is a stranger, so is nearly everyone who resembles a photo."""
+    possible = np.count_nonzero(labels.people != NOBODY)
+    return min(1, (possible + 1) / (FEW_ENROLLED * len(labels.people) + 1))
 
 
 def sources(gallery: Gallery, domains: Domains, far: bool, people: Array) -> Array:

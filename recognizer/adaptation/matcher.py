@@ -6,7 +6,7 @@ import numpy as np
 
 from cotransfer.per_class import ClassEnsembles
 from recognizer.adaptation.domains import Domains, RememberedVisit, best
-from recognizer.adaptation.labels import UNKNOWN, label, sources, usual_shares
+from recognizer.adaptation.labels import UNKNOWN, enrolled_share, label, sources, usual_shares
 from recognizer.adaptation.refit import refitted
 from recognizer.adaptation.visits import Visit
 from recognizer.adaptation.weighing import Weighing
@@ -43,7 +43,7 @@ class AdaptedMatcher:
             source=weighing.z_scores(probe, theirs),
             ensemble=weighing.fused([view.decision_function(part, people, own) for view, part, own in views]),
             taught=counts > 0,
-            usual=usual_shares(counts, len(gallery.ids), self._counts.sum()),
+            usual=usual_shares(counts, len(gallery.ids), self._counts.sum()) * enrolled_share(self.labels),
             width=visit.width,
             shots=visit.shots,
             faces=faces,
