@@ -1,8 +1,9 @@
 """farface beside its peers: CPU of all processes, with accuracy next to every cost.
 
-    python -m benchmarks.peers [SCENE...]
+    python -m benchmarks.peers [--once] [SCENE...]
 
-Start-up is the same command on the clip's first three frames; steady state is the rest.
+Start-up is the same command on the clip's first three frames; steady state is the rest. `--once` repeats nothing,
+and leaves out the loops on enlarged frames.
 """
 
 import shutil
@@ -16,9 +17,11 @@ from benchmarks.common import DATA, SCENES, SHARED
 from benchmarks.replay import scorer
 
 GALLERY = SCENES / "gallery"
-REPEATS = 3  # of everything but the slow loops; the median counts
+ONCE = "--once" in sys.argv
+REPEATS = 1 if ONCE else 3  # of everything but the slow loops; the median counts
 PEERS = {
-    "crowd": ["decode", "nvr", "loop"],
+    "crowd": ["farface arcface", "decode", "nvr", "loop"],
+    "tiny-c1": ["nvr"],
     "near-c2": ["decode", "nvr"],
     "far-c1": ["decode", "nvr", "loop --upscale 2"],
     "far-c2": ["loop --upscale 2"],
@@ -49,11 +52,16 @@ def clip_for(scene: str, folder: Path) -> Path:
 
 def run(tool: str, clip: Path, folder: Path) -> Cost:
     events = folder / "events.jsonl"
-    if tool != "farface":
+    if not tool.startswith("farface"):
         name, *options = tool.split()
         return measure(sys.executable, SHARED / "tools/peer.py", name, GALLERY, clip, *options, out=events)
     shutil.rmtree(folder / "data", ignore_errors=True)
-    return measure(FARFACE, "run", clip, "--data", shutil.copytree(folder / "enrolled", folder / "data"), out=events)
+    config = folder / f"{tool}.toml"
+    if not config.exists():
+        config.write_text('embeddings = ["sface", "arcface"]' if "arcface" in tool else "")
+        measure(FARFACE, "enroll", GALLERY, "--config", config, "--data", folder / tool)
+    data = shutil.copytree(folder / tool, folder / "data")
+    return measure(FARFACE, "run", clip, "--config", config, "--data", data, out=events)
 
 
 def accuracy(clip: Path, events: Path) -> str:
@@ -67,11 +75,10 @@ def main(scenes: list[str]) -> None:
     table_head("Scene", "Tool", "Start-up CPU", "Steady CPU", "farface's share of it", "Named / wrong")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(FARFACE, "enroll", GALLERY, "--data", folder / "enrolled")
         for scene in scenes or PEERS:
             clip, opening, steady = clip_for(scene, folder), folder / "opening.mp4", {}
             ffmpeg("-i", clip, "-frames:v", 3, opening)
-            for tool in ["farface", *PEERS[scene]]:
+            for tool in ["farface", *(each for each in PEERS[scene] if not (ONCE and "upscale" in each))]:
                 start = statistics.median(run(tool, opening, folder).cpu for _ in range(REPEATS))
                 whole = statistics.median(run(tool, clip, folder).cpu for _ in range(1 if "loop" in tool else REPEATS))
                 steady[tool] = whole - start
@@ -81,4 +88,4 @@ def main(scenes: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main([word for word in sys.argv[1:] if word != "--once"])
