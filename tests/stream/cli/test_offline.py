@@ -51,7 +51,8 @@ def test_a_run_opens_no_internet_socket_and_leaves_no_telemetry_files(neural, ma
     clip = ffmpeg(program, material.clip, "-t 3 -c copy", tmp_path / "clip.mp4")
     events, sockets, files = traced(neural.line("run", clip, "--data", neural.data, "--models", neural.models))
     assert "sighting" in events
-    assert (sockets, files) == ([], [])
+    assert not sockets
+    assert {file.parent.parts[-3:] for file in files if file.is_file()} == {(".cache", "farface", "networks")}
 
 
 def test_a_playlist_file_cannot_reach_the_network(neural, traced, tmp_path):

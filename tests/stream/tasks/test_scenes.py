@@ -64,13 +64,15 @@ def test_a_busy_scene_without_faces_gives_no_event(chokepoint, shared):
 def test_a_rejection_takes_the_name_from_that_face_and_leaves_it_with_the_others(chokepoint, scenes):
     def named(farface):
         events = farface.watch(scenes / "crowd.mp4", camera="hall")
-        return {event.person: event for event in events if event.type == "sighting" and event.person}
+        return {event.id: event for event in events if event.type == "sighting" and event.person}
 
     with chokepoint.api(adapt=False) as farface:
         before = named(farface)
         surest = max(before.values(), key=lambda event: event.score)
         farface.store.sightings.review(surest.id, None)
-        assert set(named(farface)) == set(before) - {surest.person}
+        after = named(farface)
+    assert surest.id not in after
+    assert all(after[key].person == event.person for key, event in before.items() if event.person != surest.person)
 
 
 def test_a_rejection_goes_on_counting_after_a_change_of_profile(neural, material):
