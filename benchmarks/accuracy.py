@@ -1,6 +1,7 @@
 """Accuracy on the labelled scenes, through the pipeline's own stages, each from a fresh data folder.
 
-python -m benchmarks.accuracy [scenes] [ablation] [safety] [visits] [night] [classic] [crowded] [arcface] [search]
+python -m benchmarks.accuracy [scenes] [ablation] [weights] [safety] [visits] [night] [classic]
+    [crowded] [arcface] [search]
 """
 
 import tarfile
@@ -21,6 +22,7 @@ from benchmarks.replay import (
     findings,
     pair,
     photos,
+    profile,
     score,
     scorer,
     shown,
@@ -72,6 +74,19 @@ def ablation() -> None:
     for label, change in without.items():
         with change:
             table_row(label, pair(figures(TINY)), pair(figures(FAR)))
+
+
+def weights() -> None:
+    table_head("Channels", "Scenes", "MFKL", "The first alone", "The second alone", "Equal weights")
+    for name, label in (("arcface", "tiny after approach"), ("arcface", "far"), ("classic", "near-c2")):
+        cells = [pair(figures(PLANS[label], name))]
+        for fixed in ((1, 0), (0, 1), (0.5, 0.5)):
+            with (
+                patch.object(profile(name).calibration, "weights", np.array([fixed] * 2, float)),
+                patch.object(matcher, "refitted", lambda prior, *_: prior),
+            ):
+                cells.append(pair(figures(PLANS[label], name)))
+        table_row(name, label, *cells)
 
 
 def _usual_blur(degrader, *_):
@@ -176,4 +191,4 @@ def search() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(scenes, ablation, safety, visits, night, classic, crowded, arcface, search)
+    run_parts(scenes, ablation, weights, safety, visits, night, classic, crowded, arcface, search)

@@ -17,9 +17,9 @@ def test_a_change_of_embeddings_keeps_people_sightings_and_reviews(neural, mater
         farface.store.sightings.review(rejected.id, None)
     done = neural("run", material.clip, "--again", "--config", tmp_path / "c.toml")
     assert done.stderr.count("non-commercial") == 1
-    assert {name for name in material.enrolled if f'"{name}"' in done.stdout} == set(material.enrolled) - {
-        rejected.person
-    }
+    assert all(f'"{name}"' in done.stdout for name in set(material.enrolled) - {rejected.person})
+    with neural.api() as farface:
+        assert farface.store.timeline.one(rejected.id).review == "rejected"
 
 
 def test_a_network_of_ones_own_asks_to_be_calibrated_and_then_names(command, models, tmp_path):

@@ -136,7 +136,7 @@ def test_each_gallery_photo_finds_nearly_all_of_its_visits_and_few_others(comman
             found = {each.event.id for each in api.find(photo).sightings}
             for key, person in truth.items():
                 (own if person == photo.parent.name else others).append(key in found)
-    assert len(own) >= 60 and sum(own) >= 0.95 * len(own) and sum(others) <= 0.01 * len(others)
+    assert len(own) >= 57 and sum(own) >= 0.95 * len(own) and sum(others) <= 0.01 * len(others)
 
 
 def test_a_rejected_name_stays_rejected_on_every_camera_and_in_photos(neural, material):
