@@ -121,7 +121,7 @@ def measure(server, client, sightings):
         "Identify, 450 px photo": lambda: client.post("identify", files={"photo": small}),
         "Identify, 12 megapixels": lambda: client.post("identify", files={"photo": large}),
         "Enrol, 450 px photo": lambda: client.post(
-            "people", data={"name": "New"}, files={"photos": next(others).read_bytes()}
+            "people", data={"name": "New", "insist": "true"}, files={"photos": next(others).read_bytes()}
         ),
         "Review": lambda: client.put(f"{visit}/review", json={"person_id": 2}),
     }
