@@ -27,7 +27,6 @@ def demo(
     from stream.tasks.run import Job
 
     with tempfile.TemporaryDirectory(prefix="farface-demo-") as scratch:
-        gallery, clip, visitors = make_material(Path(scratch), with_regular=True)
         settings = load_settings(data=Path(scratch, "data"), profile=profile, models=models)
         try:
             settings.parts().fetch_models()
@@ -36,11 +35,14 @@ def demo(
                 raise
             print(f"Using the classic profile, which needs no models. For the neural one: {error}", file=sys.stderr)
             settings.profile = "classic"
+        with_regular = settings.profile == "neural"  # hand-crafted features name nobody from so far
+        gallery, clip, visitors = make_material(Path(scratch), with_regular)
         with Farface(settings=settings) as farface:
             enrolled = list(farface.enroll_folder(gallery).added)
         print(f"Enrolled: {', '.join(enrolled)}")
         print(f"Walking past, in other photos: {', '.join(visitors)}")
-        print(f"{visitors[-1]} passes far away, later walks up to the camera, and then passes far away again.")
+        if with_regular:
+            print(f"{visitors[-1]} passes far away, later walks up to the camera, and then passes far away again.")
         log = Path(scratch, "events.jsonl")
         watch(lambda: (settings, Job([(None, Camera(source=str(clip)))], log, out, start=time.time())))
         events = [json.loads(line) for line in log.read_text("utf-8").splitlines()]

@@ -128,5 +128,7 @@ def test_with_no_hub_the_demo_says_that_it_uses_classic_and_leaves_the_users_dat
     enrolled, _, seen = done.stdout.partition("Seen:")
     named = [line.split(" s  ")[1].split("  ")[0] for line in seen.splitlines() if " s  ORL" in line]
     assert len(named) >= 3 and set(named) <= set(enrolled.splitlines()[0].removeprefix("Enrolled: ").split(", "))
+    walking = enrolled.splitlines()[1].partition(": ")[2].split(", ")
+    assert named == [name for name in walking if name in named]  # each once, and in their turn
     with av.open(tmp_path / "demo.mp4") as video:
-        assert video.duration / av.time_base == pytest.approx(22, abs=0.5)
+        assert video.duration / av.time_base == pytest.approx(16, abs=0.5)
