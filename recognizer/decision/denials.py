@@ -13,8 +13,13 @@ class Denials:
     def __init__(self, calibration: Calibration, visits: Sequence[Remembered]) -> None:
         self._calibration = calibration
         self._by_person: dict[int | None, list[Visit]] = {}
+        self._of_visits = {(each.key, each.not_person) for each in visits if each.not_person is not None}
         for each in visits:
             self._by_person.setdefault(each.not_person, []).append(Visit.from_arrays(each.evidence))
+
+    def took_from(self, key: str, person: int | None) -> bool:
+        """Whether the name was taken from this very visit, which a recording can show again."""
+        return (key, person) in self._of_visits
 
     def rule_out(self, person: int, visit: Visit, matcher: AdaptedMatcher, z_score: float) -> bool:
         """Whether the visit is nearer to a face that was denied this name than its `z_score` puts it to the person."""

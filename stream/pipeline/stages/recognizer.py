@@ -34,6 +34,12 @@ class Recognizer(Stage):
         return None
 
     def decide(self, job: Decide) -> Decided:
+        answer = self._answer(job)
+        if self._denials and self._denials.took_from(job.key, answer.verdict.person):
+            answer.verdict = Verdict(None, 0, answer.verdict.best_shot, "rejected")
+        return answer
+
+    def _answer(self, job: Decide) -> Decided:
         camera = self._cameras[job.camera]
         if job.phase != "ended":
             return Decided(job.job, camera.judge(job.shots, job.rivals, early=job.phase != "paused"))
