@@ -1,7 +1,7 @@
 """Accuracy on the labelled scenes, through the pipeline's own stages, each from a fresh data folder.
 
-python -m benchmarks.accuracy [scenes] [ablation] [weights] [safety] [visits] [night] [classic]
-    [crowded] [arcface] [search]
+python -m benchmarks.accuracy [scenes] [ablation] [weights] [safety] [visits] [timing]
+    [night] [classic] [crowded] [arcface] [search]
 """
 
 import tarfile
@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.commands import ffmpeg, run_parts, table_head, table_row
 from benchmarks.common import DATA, MODELS, SCENES
@@ -141,6 +142,29 @@ def visits() -> None:
     table_row("Groups that mix people", f"{sum(len(each) > 1 for each in members.values())} of {len(members)}")
 
 
+def timing() -> None:
+    table_head("Trial", "Result")
+    early = named = strangers = enrolled = 0
+    for plan in (plan for plans in PLANS.values() for plan in plans):
+        site = Site(photos(GALLERY))
+        for video in plan:
+            events = site.play(findings(video))
+            ends = {event.id: event.end for event in events if event.type == "sighting"}
+            theirs = [e for e in events if e.type == "sighting" and shown(video, e)["person"] in NAMES]
+            strangers, enrolled = strangers + sum(e.reason == "stranger" for e in theirs), enrolled + len(theirs)
+            names = [e for e in events if e.type == "identified" and plan in FAR]
+            early, named = early + sum(e.end < ends[e.id] for e in names), named + len(names)
+    table_row("Enrolled people's sightings that end as `stranger`, on all scenes", f"{strangers} of {enrolled}")
+    table_row("Names on the far scenes that came before the face was last seen", f"{early} of {named}")
+    crowd = SCENES / "crowd.mp4"
+    with tempfile.TemporaryDirectory() as folder:
+        for rate in (2, 1):
+            copy, step = Path(folder, f"{rate}.mp4"), 30 // rate
+            ffmpeg("-i", crowd, "-vf", f"framestep={step}", "-crf", 18, copy)
+            events = [replace(e, frame=e.frame * step) for e in Site(photos(GALLERY)).play(findings(copy))]
+            table_row(f"The crowd at {rate} a second", pair(score(NAMES, [(crowd, events)])))
+
+
 def night() -> None:
     table_head("Scene", "Named / wrong")
     with tempfile.TemporaryDirectory() as folder:
@@ -191,4 +215,4 @@ def search() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(scenes, ablation, weights, safety, visits, night, classic, crowded, arcface, search)
+    run_parts(scenes, ablation, weights, safety, visits, timing, night, classic, crowded, arcface, search)
