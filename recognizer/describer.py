@@ -39,6 +39,10 @@ class Channel(NamedTuple):
     slice: slice  # its columns in a row
     weight: float  # a describer's weights sum to one
 
+    @property
+    def is_network(self) -> bool:
+        return ":" not in self.name
+
 
 def lay_out(weights: Mapping[str, float], sizes: Sequence[int]) -> list[Channel]:
     ends = np.cumsum(sizes).tolist()

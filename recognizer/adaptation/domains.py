@@ -83,6 +83,10 @@ class Domains:
             self.together[number, others] = self.together[others, number] = True
         self.alike = Weighing(self._calibration, far=True).z_scores(self.own, self.own)
 
+    def rows(self, far: bool) -> Array:
+        """The visits as examples of that size."""
+        return self.afar if far else self.own
+
     def probe(self, visit: Visit) -> tuple[Array, float]:
         """A new visit in this camera's domain, and how many different faces its mean is known from."""
         means, faces = self._means.get((None, visit.grey), (np.zeros((2, 1)), 0))

@@ -42,7 +42,7 @@ def enrolled_share(labels: Labels) -> float:
 
 def sources(gallery: Gallery, domains: Domains, far: bool, people: Array) -> Array:
     """These people's source SVMs. A visit that a user has named counts as one of their photos."""
-    rows, found = domains.afar if far else domains.own, gallery.sources(far)[people]
+    rows, found = domains.rows(far), gallery.sources(far)[people]
     told = np.array([UNKNOWN if each.person is None else each.person for each in domains.visits], int)
     for person in np.intersect1d(told, people):
         found[people == person] = gallery.calibration.blockwise(

@@ -37,8 +37,7 @@ class AdaptedMatcher:
         theirs = sources(gallery, self.domains, far, people)
         counts = (people[:, None] == self._taught) @ self._counts
         views = zip(self.ensembles(far), weighing.split(probe), weighing.split(theirs), strict=True)
-        examples = self.domains.afar if far else self.domains.own
-        expected, informed = self._expected(far, people, weighing.z_scores(examples, theirs))
+        expected, informed = self._expected(far, people, weighing.z_scores(self.domains.rows(far), theirs))
         evidence = Evidence(
             source=weighing.z_scores(probe, theirs),
             ensemble=weighing.fused([view.decision_function(part, people, own) for view, part, own in views]),
@@ -57,7 +56,7 @@ class AdaptedMatcher:
     def weighing(self, far: bool) -> Weighing:
         if far not in self._weighings:
             calibration, known = self._gallery.calibration, self._labels_of_size(far) != UNKNOWN
-            examples = (self.domains.afar if far else self.domains.own)[known]
+            examples = self.domains.rows(far)[known]
             theirs = self._gallery.sources(far)[self._taught]
             cosines = np.stack([examples[:, c.slice] @ theirs[:, c.slice].T for c in calibration.channels], -1)
             weights = refitted(calibration.weights[int(far)], cosines, self.labels.people[known, None] == self._taught)
@@ -68,7 +67,7 @@ class AdaptedMatcher:
         """For each view. The far ones learn from the far example of a near visit, where it has one."""
         if far not in self._ensembles:
             weighing, known = self.weighing(far), self.labels.people != UNKNOWN
-            examples = weighing.split((self.domains.afar if far else self.domains.own)[known])
+            examples = weighing.split(self.domains.rows(far)[known])
             theirs = weighing.split(sources(self._gallery, self.domains, far, self._taught))
             self._ensembles[far] = [
                 ClassEnsembles(own, rows, self.labels.people[known], margin=self.domains.bars.same * spread)

@@ -16,9 +16,8 @@ class SameFace:
     def __init__(self, calibration: Calibration, fingerprint: str) -> None:
         """It uses the first network alone, whose signatures outlast any other change, or else all channels."""
         first, self._calibration = calibration.channels[0], calibration
-        is_network = ":" not in first.name
-        self.kind = first.name if is_network else fingerprint
-        self._channels = [first._replace(weight=1)] if is_network else calibration.channels
+        self.kind = first.name if first.is_network else fingerprint
+        self._channels = [first._replace(weight=1)] if first.is_network else calibration.channels
         self._columns = self._channels[-1].slice.stop
         self.size = 1 + self._columns
         weights = np.array([channel.weight for channel in self._channels])

@@ -69,7 +69,7 @@ class Calibration:
     @cached_property
     def views(self) -> list[list[int]]:
         """The channels of each view. Each network is one, and the hand-crafted features are another, or else two."""
-        networks = [[index] for index, channel in enumerate(self.channels) if ":" not in channel.name]
+        networks = [[index] for index, channel in enumerate(self.channels) if channel.is_network]
         others = list(range(len(networks), len(self.channels)))
         halves = [others[: (len(others) + 1) // 2], others[(len(others) + 1) // 2 :]]
         return [view for view in ([*networks, others] if networks else halves) if view]

@@ -32,7 +32,7 @@ def fit_calibrator(calibration: Calibration, footage: Footage) -> Calibration:
 
 def fit_bar(calibration: Calibration, footage: Footage) -> Calibration:
     """Near faces must keep the rate even among relatives, which costs a network few names. Far faces could not."""
-    near_relatives = RELATIVES / 3 if ":" in calibration.channels[0].name else RELATIVES
+    near_relatives = RELATIVES if calibration.channels[0].is_network else RELATIVES / 3
     random, weights, lines = np.random.default_rng(1), calibration.calibrator.weights, []
     for far, relatives in ((False, near_relatives), (True, 0)):
         visits = [each for _ in range(BAR_CAMERAS) for each in trials(calibration, footage, random, relatives)]

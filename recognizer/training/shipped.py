@@ -40,7 +40,7 @@ def faces(profile: Profile, fairface: Path, london: Path) -> tuple[list[Image], 
 
 
 def fit(footage: Footage, describer: Describer, networks: list[str]) -> Calibration:
-    offered = [channel for channel in describer.channels if channel.name in networks or ":" in channel.name]
+    offered = [channel for channel in describer.channels if channel.name in networks or not channel.is_network]
     footage = footage.columns(columns_of(offered))
     offered = lay_out({channel.name: 1 for channel in offered}, [c.slice.stop - c.slice.start for c in offered])
     calibration = calibrate(footage, offered, START | {"bars": np.ones(4)})

@@ -31,7 +31,8 @@ def watch(load: Load, is_reloadable: bool = False) -> None:
     if not job.cameras and not (is_reloadable and settings.console.enabled):
         raise InputError("nothing to watch: name a video, a folder or a camera, or list cameras in a config file")
     is_batch = any(not (is_live(camera.source) or camera.realtime) for _, camera in job.cameras)
-    monitor.is_reloadable, outcome = is_reloadable and not is_batch, None
+    monitor.is_reloadable = is_reloadable and not is_batch
+    outcome = None  # if it is interrupted before there is a camera
     with ExitStack() as stack, _signals(monitor) as stop:
         outcome = _Watcher(load, settings, job, monitor, stop, stack).run()
     if outcome:

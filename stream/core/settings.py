@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_CONFIG_BYTES = 1_000_000
 LONGEST_CAMERA_NAME = 200
+TOPIC = re.compile(r"[^$/+#][^+#]{0,199}(?<!/)")
 
 BuiltInEmbedding = Literal["sface", "arcface"]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -88,7 +89,7 @@ class Mqtt(Section, kw_only=True):
         if not re.fullmatch(r"[\w.-]+|[\da-fA-F:.]+", self.host) or self.host.count(":") == 1:
             raise ValueError("host must be a bare name or address, with no mqtt://, login or port")
         for key, topic in (("topic", self.topic), ("discovery_prefix", self.discovery_prefix)):
-            if not re.fullmatch(r"[^$/+#][^+#]{0,199}(?<!/)", topic) or not topic.isprintable():
+            if not TOPIC.fullmatch(topic) or not topic.isprintable():
                 raise ValueError(f"{key} must be a short topic without + or #, and without $ or / at its ends")
         if self.username is None and (self.password or self.password_env):
             raise ValueError("a password needs a username")
@@ -114,7 +115,7 @@ class Frigate(Section, kw_only=True):
 
     def __post_init__(self) -> None:
         _check_url(self.url)
-        if not re.fullmatch(r"[^$/+#][^+#]{0,199}(?<!/)", self.topic):
+        if not TOPIC.fullmatch(self.topic):
             raise ValueError("topic must be a short topic without + or #")
 
 

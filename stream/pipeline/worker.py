@@ -58,11 +58,8 @@ def _exit_with_parent(scratch: Path) -> None:
 
 
 def _main(role: str, scratch: str, overrides: str) -> None:
-    for number in (
-        signal.SIGINT,
-        signal.SIGTERM,
-        signal.SIGHUP,
-    ):  # systemd signals every process, but the hub needs us to finish
+    # systemd signals every process, but the hub needs us to finish.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, args=[Path(scratch)], daemon=True).start()
     settings = load_settings(**msgspec.json.decode(overrides))

@@ -85,7 +85,7 @@ class Decoder:
         stream.thread_count = 1 if stream.width * stream.height <= ONE_THREAD_PIXELS else min(usable_cores(), 4)
         stream.codec_context.options = dict(PIXEL_LIMIT)
         self.step = 1 / float(stream.guessed_rate or USUAL_RATE)
-        self._stretch = float(np.clip(float(stream.sample_aspect_ratio or 1), 0.25, 4))
+        self._stretch = stretch_of(stream)
         self._converter = VideoReformatter()
         self._health, self._clock = health, clock
         self._dropping = False
@@ -109,7 +109,7 @@ class Decoder:
             if frame.is_corrupt:  # concealed damage smears faces
                 self._health.damaged += 1
             else:
-                yield Reshaped(VideoPixels(frame, self._converter), self._stretch, -round(frame.rotation / 90) % 4 * 90)
+                yield as_shown(frame, self._converter, self._stretch)
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:
         if not self._in_stored_order:
@@ -120,6 +120,15 @@ class Decoder:
     def _is_dropped(self, packet: Any, age: float) -> bool:
         self._dropping = age > DROP_AGE or (self._dropping and not packet.is_keyframe)
         return self._dropping
+
+
+def as_shown(frame: av.VideoFrame, converter: VideoReformatter, stretch: float) -> Pixels:
+    """Upright, and with square pixels."""
+    return Reshaped(VideoPixels(frame, converter), stretch, -round(frame.rotation / 90) % 4 * 90)
+
+
+def stretch_of(stream: av.VideoStream) -> float:
+    return min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
 
 
 def demux(container: InputContainer, *streams: av.VideoStream) -> Iterator[Any]:

@@ -13,8 +13,8 @@ from av.video.reformatter import VideoReformatter
 
 from recognizer.errors import InputError
 from stream.core.health import Health
-from stream.sources.decoding import PIXEL_LIMIT, VideoPixels, video_stream
-from stream.sources.frames import Feed, Pixels, Reshaped
+from stream.sources.decoding import PIXEL_LIMIT, as_shown, stretch_of, video_stream
+from stream.sources.frames import Feed, Pixels
 from stream.sources.live import MOST_SKEW, Packets, reconnecting
 from stream.sources.video import open_video, packets_of
 
@@ -101,8 +101,7 @@ class LargeStream:
             for frame in self._decoder.decode(kept.packet):
                 time = self._times.pop(frame.pts, kept.time)
                 if not frame.is_corrupt:
-                    turn = -round(frame.rotation / 90) % 4 * 90
-                    self._latest = time, Reshaped(VideoPixels(frame, self._converter), kept.coding.stretch, turn)
+                    self._latest = time, as_shown(frame, self._converter, kept.coding.stretch)
                     self.size = self._latest[1].size
 
     def _keep(self, time: float, packet: Any, coding: Coding) -> None:
@@ -147,7 +146,7 @@ class LargeStream:
 
 
 def _coding(stream: av.VideoStream) -> Coding:
-    stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
+    stretch = stretch_of(stream)
     size = round(stream.width * stretch), stream.height
     return Coding(stream.codec_context.name, stream.codec_context.extradata, size, stretch)
 

@@ -90,6 +90,11 @@ class Sightings:
             self._db.execute(sql, person_id, review, sighting_id)
             self._db.changed(review, person_id or named_id, sighting_id)
 
+    def review_all(self, sighting_ids: Iterable[str], person_id: int) -> None:
+        with self._db.transaction():
+            for sighting_id in sighting_ids:
+                self.review(sighting_id, person_id)
+
     def undo_review(self, sighting_id: str) -> None:
         with self._db.transaction():
             named_id = self._named_id(sighting_id)

@@ -18,7 +18,5 @@ def enrol_visitor(store: Store, profile: Profile, visitor: str, name: str, insis
     Enroller(store, profile, result, insist).enrol([Offer(name, Crop(read_photo(c), w), "a shot") for c, w in shots])
     if not result.people:
         raise InputError(f"no shot of this visitor can be enrolled: {result.refusals[0].reason}")
-    with store.database.transaction():
-        for key in sightings:
-            store.sightings.review(key, store.people.id_of(name))
+    store.sightings.review_all(sightings, store.people.id_of(name))
     return result

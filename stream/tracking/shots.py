@@ -25,9 +25,9 @@ SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
 SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
 SMALL_SHOTS = 4
-EARLY_SHOTS = 8  # that go in that way, in two parts
 MOST_REMEMBERED = 40
 FAR_SECONDS = 0.55  # after which the shots of a face that is still far go, as it may never come nearer
+EARLY_SHOTS = 8  # that go in that way, in two parts
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,8 +67,7 @@ def review_visitor(store: Stored, visitor_id: str, body: Identity) -> Count:
     """File all their sightings under an enrolled person."""
     with store.database.transaction():
         ids, person = store.visitors.sightings(visitor_id), store.people.get(body.person_id)
-        for sighting_id in ids:
-            store.sightings.review(sighting_id, person.id)
+        store.sightings.review_all(ids, person.id)
     return Count(sightings=len(ids))
 
 
