@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell python$(file <.python-version) -c "import sys; print(sys.executable)" 2>/dev/null || echo python3)
 BIN := .venv/bin
 INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 

@@ -40,7 +40,7 @@ def write_scene(path: Path, walks: list[list], widths: tuple[int, int]) -> None:
     backdrop = cv2.resize(random.uniform(50, 150, (6, 8)), SIZE, interpolation=cv2.INTER_CUBIC)
     with av.open(str(path), "w") as video, path.with_suffix(".csv").open("w", newline="") as file:
         stream = video.add_stream("libx264", 10, options={"crf": "26", "preset": "fast"})
-        stream.width, stream.height = SIZE
+        stream.cctx.width, stream.cctx.height = SIZE
         truth, frame = csv.writer(file), 0
         truth.writerow(["frame", "visit", "person", "x", "y", "w", "h"])
         for visit, walk in enumerate(walks):

@@ -23,7 +23,7 @@ class Thresholds:
     impostor: float  # surely an impostor below this
 
     @classmethod
-    def from_errors(cls, scores: Array, genuine: Array) -> "Thresholds":
+    def from_errors(cls, scores: Array, genuine: Array) -> Thresholds:
         return cls(
             genuine=float(scores[~genuine].max(initial=LEAST_CONFIDENCE)),
             impostor=float(scores[genuine].min(initial=-LEAST_CONFIDENCE)),

@@ -39,7 +39,7 @@ class CoTransfer:
         self.trusted = trusted_pairs
 
     @classmethod
-    def fit(cls, source: Pairs, target: Pairs, penalty: float = PENALTY) -> "CoTransfer":
+    def fit(cls, source: Pairs, target: Pairs, penalty: float = PENALTY) -> CoTransfer:
         """Start from many labelled pairs of the source domain and a few of the target domain.
 
         The default `penalty` on errors suits many weak features. Raise it where a few features are far the best.
@@ -114,5 +114,5 @@ class CoTransfer:
         return state.to_arrays(self.learners, self.trusted)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "CoTransfer":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> CoTransfer:
         return cls(*state.from_arrays(arrays))

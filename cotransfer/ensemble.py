@@ -54,7 +54,7 @@ class Ensemble:
         )
         return blend.decision_function(pairs)
 
-    def after_learning(self, pairs: Array, genuine: Array) -> "Ensemble":
+    def after_learning(self, pairs: Array, genuine: Array) -> Ensemble:
         """Reweigh the SVMs by how well they predicted this batch, then let the target SVM learn it."""
         losses = (square_loss(svm.decision_function(pairs), genuine) for svm in (self.source, self.target.current))
         weight = float(reweighed(self.target_weight, *losses))

@@ -28,10 +28,10 @@ class OnlineSVM:
     scale: Array  # (features,)
 
     @classmethod
-    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> "OnlineSVM":
+    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> OnlineSVM:
         return cls(LinearSVM.fit(pairs, genuine, penalty), *standardisation(pairs))
 
-    def after_learning(self, pairs: Array, genuine: Array) -> "OnlineSVM":
+    def after_learning(self, pairs: Array, genuine: Array) -> OnlineSVM:
         """This SVM after one step for each pair, in order."""
         # Only river's optimisers, and only when needed: its ready-made models import all of scipy.stats.
         from river.optim import SGD

@@ -37,7 +37,7 @@ class Pairs:
     genuine: Array  # (pairs,) bool: both faces are of one person
 
     @classmethod
-    def of(cls, view1: ArrayLike, view2: ArrayLike, genuine: ArrayLike) -> "Pairs":
+    def of(cls, view1: ArrayLike, view2: ArrayLike, genuine: ArrayLike) -> Pairs:
         """Labels are true or positive for genuine pairs; false, zero or negative for impostors."""
         views, labels = as_views(view1, view2), np.asarray(genuine) > 0
         if labels.shape != (len(views[0]),):
@@ -47,9 +47,9 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.genuine)
 
-    def __getitem__(self, rows: Array) -> "Pairs":
+    def __getitem__(self, rows: Array) -> Pairs:
         return Pairs((self.views[0][rows], self.views[1][rows]), self.genuine[rows])
 
-    def __add__(self, other: "Pairs") -> "Pairs":
+    def __add__(self, other: Pairs) -> Pairs:
         view1, view2 = (np.concatenate(both) for both in zip(self.views, other.views, strict=True))
         return Pairs((view1, view2), np.concatenate([self.genuine, other.genuine]))

@@ -26,7 +26,7 @@ class Guarded:
     learnt: int = 0  # pairs in the updates that were kept
     undone: int = 0  # pairs in the updates that were undone
 
-    def after_learning(self, pairs: Array, genuine: Array, trusted: Array, trusted_genuine: Array) -> "Guarded":
+    def after_learning(self, pairs: Array, genuine: Array, trusted: Array, trusted_genuine: Array) -> Guarded:
         updated = self.ensemble.after_learning(pairs, genuine)
         before, after = (
             square_loss(ensemble.decision_function(trusted), trusted_genuine) for ensemble in (self.ensemble, updated)

@@ -26,7 +26,7 @@ class LinearSVM:
     bias: float
 
     @classmethod
-    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> "LinearSVM":
+    def fit(cls, pairs: Array, genuine: Array, penalty: float = PENALTY) -> LinearSVM:
         """Fit to (pairs, features), with the two classes counting equally however many impostors there are."""
         from sklearn.svm import LinearSVC  # slow to import, and a stored model does not need it
 

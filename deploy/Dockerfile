@@ -1,9 +1,9 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t farface:0.2.0 .
-FROM python:3.11-slim AS build
+# From the repository's root: docker build -f deploy/Dockerfile -t farface:0.3.0 .
+FROM python:3.14-slim AS build
 COPY . /source
 RUN python -m venv /opt/farface && /opt/farface/bin/pip install --no-cache-dir /source
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --user-group --home-dir /data farface && install -d -o farface -g farface -m 700 /data
 COPY --from=build /opt/farface /opt/farface
 ENV PATH=/opt/farface/bin:$PATH FARFACE_DATA=/data/store XDG_CACHE_HOME=/data/cache

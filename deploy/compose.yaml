@@ -3,7 +3,7 @@ name: farface
 
 services:
   farface:
-    image: farface:0.2.0
+    image: farface:0.3.0
     pull_policy: build
     build:
       context: ..

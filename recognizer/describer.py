@@ -76,7 +76,7 @@ class Encoder:
         return self.feature.state(name) | self.landmarks.state(f"{name}/landmarks") | self.map.state(f"{name}/map")
 
     @classmethod
-    def restore(cls, state: Mapping[str, Array], name: str) -> "Encoder":
+    def restore(cls, state: Mapping[str, Array], name: str) -> Encoder:
         feature, kernel = name.split(":")
         landmarks, kernel_map = (
             Landmarks().restore(state, f"{name}/landmarks"),
@@ -104,14 +104,14 @@ class Prior:
         save_arrays(path, self.state())
 
     @classmethod
-    def of(cls, profile: str, path: Path | None = None) -> "Prior":
+    def of(cls, profile: str, path: Path | None = None) -> Prior:
         prior = cls.load(path or SHIPPED / f"{profile}.npz")
         if (EMBEDDING in prior.weights) != (profile == "neural"):
             raise InputError(f"{path} was not trained for the {profile} profile")
         return prior
 
     @classmethod
-    def load(cls, path: Path) -> "Prior":
+    def load(cls, path: Path) -> Prior:
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MOST_PRIOR_BYTES:
@@ -145,7 +145,7 @@ def is_prior(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return {"header.npy", "hallucinator/dictionary_.npy"} <= set(archive.namelist())
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return False
 
 
@@ -167,7 +167,7 @@ class Describer:
         self.dimensions = self.channels[-1].slice.stop
 
     @classmethod
-    def load(cls, profile: str, models: ModelStore, path: Path | None = None) -> "Describer":
+    def load(cls, profile: str, models: ModelStore, path: Path | None = None) -> Describer:
         """The profile's shipped prior, or the one at `path`."""
         return cls(Prior.of(profile, path), models)
 

@@ -28,11 +28,11 @@ class Face:
         x, y, width, height = (round(value) for value in self.box.tolist())
         return x, y, width, height
 
-    def mapped(self, scale: float, x: float = 0, y: float = 0) -> "Face":
+    def mapped(self, scale: float, x: float = 0, y: float = 0) -> Face:
         """The same face in another image, whose coordinates are ours times `scale`, plus (x, y)."""
         return Face(self.box * scale + (x, y, 0, 0), self.landmarks * scale + (x, y), self.confidence)
 
-    def turned(self, matrix: Array) -> "Face":
+    def turned(self, matrix: Array) -> Face:
         """The same face after a (2, 3) rotation and shift. Its box stays upright."""
         shift = matrix @ (*self.centre, 1) - self.centre
         return Face(self.mapped(1, *shift).box, self.landmarks @ matrix[:, :2].T + matrix[:, 2], self.confidence)

@@ -16,7 +16,7 @@ from recognizer.faces import Array
 from recognizer.kernels import kernel_named
 
 
-def _domains(estimator: "EDA | KDA", X: Array, y: Array | None) -> tuple[Array, Array]:
+def _domains(estimator: EDA | KDA, X: Array, y: Array | None) -> tuple[Array, Array]:
     """The source and target rows. With no target at all, the source is its own."""
     source = validate_data(estimator, X, dtype=np.float64)
     given = y if estimator.target is None and np.asarray(y).ndim == 2 else estimator.target
@@ -26,7 +26,7 @@ def _domains(estimator: "EDA | KDA", X: Array, y: Array | None) -> tuple[Array, 
     return source, target
 
 
-def _checked(estimator: "EDA | KDA", X: Array) -> Array:
+def _checked(estimator: EDA | KDA, X: Array) -> Array:
     check_is_fitted(estimator)
     return np.asarray(validate_data(estimator, X, dtype=np.float64, reset=False))
 

@@ -8,4 +8,4 @@ configMapGenerator:
 images:
   - name: farface
     newName: farface  # wherever your cluster pulls the image that you built
-    newTag: 0.2.0
+    newTag: 0.3.0

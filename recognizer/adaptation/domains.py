@@ -31,7 +31,7 @@ class RememberedVisit:
     elsewhere: str | None
 
     @classmethod
-    def of(cls, remembered: Remembered, gallery: Gallery) -> "RememberedVisit":
+    def of(cls, remembered: Remembered, gallery: Gallery) -> RememberedVisit:
         visit, calibration = Visit.from_arrays(remembered.evidence), gallery.calibration
         own = calibration.whitened(visit.row, farness(visit.width))
         afar = own if visit.far_row is None else calibration.whitened(visit.far_row, 1)

@@ -42,7 +42,7 @@ class AdaptedMatcher:
             source=weighing.z_scores(probe, theirs),
             ensemble=weighing.fused([view.decision_function(part, people, own) for view, part, own in views]),
             taught=counts > 0,
-            usual=usual_shares(counts, len(gallery.ids), self._counts.sum()) * enrolled_share(self.labels),
+            usual=usual_shares(counts, len(gallery.ids), int(self._counts.sum())) * enrolled_share(self.labels),
             width=visit.width,
             shots=visit.shots,
             faces=faces,

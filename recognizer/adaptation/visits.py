@@ -41,7 +41,7 @@ class Visit:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Visit":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Visit:
         width, shots, grey = arrays["facts"].tolist()
         others = (arrays.get(name) for name in ("far_row", "detail", "companions"))
         return cls(arrays["row"], width, shots, bool(grey), *others)

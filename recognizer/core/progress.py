@@ -1,17 +1,15 @@
 """How long work tells its caller how far it is."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps finished, steps in all
-Item = TypeVar("Item")
 
 
 def silent(task: str, done: int, total: int) -> None:
     """The default: tell nobody."""
 
 
-def reported(items: Sequence[Item], task: str, progress: Progress) -> Iterator[Item]:
+def reported[Item](items: Sequence[Item], task: str, progress: Progress) -> Iterator[Item]:
     for done, item in enumerate(items):
         progress(task, done, len(items))
         yield item

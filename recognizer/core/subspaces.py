@@ -31,7 +31,7 @@ class Turn(NamedTuple):
     turned_axes: Array
 
     @classmethod
-    def between(cls, source: Array, target: Array, components: int | None, pairing: Pairing = "procrustes") -> "Turn":
+    def between(cls, source: Array, target: Array, components: int | None, pairing: Pairing = "procrustes") -> Turn:
         source_axes, target_axes = (principal_axes(rows - rows.mean(0), components) for rows in (source, target))
         turned = target_axes @ pair(source_axes.T @ target_axes, pairing).T
         return cls(source.mean(0), target.mean(0), source_axes, turned)

@@ -62,7 +62,7 @@ def rough_guess(landmarks: Array, random: np.random.Generator) -> Array:
 def fit_stages(images: list[Image], truths: Array, guesses: Array) -> Array:
     stages = []
     for _ in range(STAGES):
-        features, to_image = map(np.array, zip(*map(describe, images, guesses), strict=True))
+        features, to_image = map(np.array, zip(*map(describe, images, guesses, strict=True), strict=True))
         steps = ((truths - guesses) @ np.linalg.inv(to_image)).reshape(len(images), -1)
         centre = np.append(features.mean(axis=0)[:-1], np.float32(0))  # so that the bias escapes the penalty
         features -= centre

@@ -39,7 +39,7 @@ class MediaPipe:
             raise InputError(
                 f"MediaPipe needs farface's `mediapipe` extra and the system's libGL, libEGL and libGLESv2 ({error})"
             ) from None
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             raise InputError(f"{model_path}: not a BlazeFace model that MediaPipe can load") from None
         weakref.finalize(self, self._model.close)  # left to its own destructor, it prints a traceback at exit
         self._library = mediapipe

@@ -58,7 +58,7 @@ class Described:
     tracks: list[tuple[int, Views]]
 
     @classmethod
-    def of(cls, people: People, size: int) -> "Described":
+    def of(cls, people: People, size: int) -> Described:
         tracks = [(index, _views(track, size)) for index, (_, own) in enumerate(people) for track in own]
         return cls(_views([photo for photo, _ in people], GALLERY_SIZE), tracks)
 

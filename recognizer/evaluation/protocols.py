@@ -3,12 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import permutations
-from typing import TypeVar
 
 from recognizer.datasets.labelled import LabelledFace
 from recognizer.datasets.scface import MUGSHOT
-
-Key = TypeVar("Key", bound=Hashable)
 
 # ChokePoint's official verification groups: two sequences for each portal and direction.
 GROUPS = {
@@ -31,7 +28,9 @@ class Split:
         return len(enrolled) > 1 and any(shot.person in enrolled for shot in self.probes)
 
 
-def grouped(shots: Iterable[LabelledFace], key: Callable[[LabelledFace], Key]) -> dict[Key, list[LabelledFace]]:
+def grouped[Key: Hashable](
+    shots: Iterable[LabelledFace], key: Callable[[LabelledFace], Key]
+) -> dict[Key, list[LabelledFace]]:
     groups: dict[Key, list[LabelledFace]] = {}
     for shot in shots:
         groups.setdefault(key(shot), []).append(shot)

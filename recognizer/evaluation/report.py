@@ -29,7 +29,7 @@ def with_interval(figures: Summary, name: str) -> str:
 def columns(rows: list[dict[str, str]]) -> str:
     cells = [list(rows[0]), *(list(row.values()) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def table(summary: Summary) -> str:

@@ -27,7 +27,7 @@ class EmbeddingModel:
     reach: float | None = None  # the most that its activations stray from zero, if it may run in 8 bits
 
     @classmethod
-    def own(cls, path: Path, size: int, rgb: bool, mean: float, scale: float) -> "EmbeddingModel":
+    def own(cls, path: Path, size: int, rgb: bool, mean: float, scale: float) -> EmbeddingModel:
         """It is named for its content, so that what is stored outlasts a move of the file, but not a change."""
         if not path.is_file():
             raise InputError(f"{path}: no such file, which the embeddings setting names")

@@ -43,7 +43,7 @@ class Calibration:
         self.calibrator = Calibrator(arrays["calibrator"], arrays["bar"])
 
     @classmethod
-    def load(cls, path: Path) -> "Calibration":
+    def load(cls, path: Path) -> Calibration:
         try:
             with np.load(path, allow_pickle=False) as file:
                 return cls(file)
@@ -53,7 +53,7 @@ class Calibration:
     def save(self, path: Path) -> None:
         save_arrays(path, self.arrays)
 
-    def for_prior(self, prior: Prior) -> "Calibration":
+    def for_prior(self, prior: Prior) -> Calibration:
         """For a prior that release 0.1 trained, which holds its own means and scatters, and nothing else of this."""
         count = len(prior.weights)
         like = np.minimum(np.arange(count), len(self.channels) - 1)

@@ -29,10 +29,10 @@ class Footage:
     widths: Array  # (photos, walks)
     far_rows: Array  # (photos, d) of the last walk
 
-    def __getitem__(self, photos: Array) -> "Footage":
+    def __getitem__(self, photos: Array) -> Footage:
         return Footage(*(values[photos] for values in vars(self).values()))
 
-    def columns(self, chosen: Array) -> "Footage":
+    def columns(self, chosen: Array) -> Footage:
         return Footage(
             *(values if name in ("people", "widths") else values[..., chosen] for name, values in vars(self).items())
         )

@@ -46,7 +46,7 @@ class Samples:
     photos: Array  # (n,) numbers: copies of one photo share theirs
     widths: Array  # (n,) px
 
-    def __getitem__(self, chosen: Array) -> "Samples":
+    def __getitem__(self, chosen: Array) -> Samples:
         return Samples(*(values[chosen] for values in vars(self).values()))
 
 

@@ -78,8 +78,8 @@ def evaluate(
 
 
 def _measure(
-    dataset: str, root: Path, protocol: str | None, size: int | None, report: Path | None, settings: "Settings"
-) -> tuple["Summary", str]:
+    dataset: str, root: Path, protocol: str | None, size: int | None, report: Path | None, settings: Settings
+) -> tuple[Summary, str]:
     from recognizer.datasets import chokepoint, folder, scface
     from recognizer.describer import Describer
     from recognizer.evaluation import protocols, summary
@@ -107,7 +107,7 @@ def _measure(
     return figures, table(figures)
 
 
-def _score_video(video: Path, truth: Path, report: Path | None, settings: "Settings") -> tuple["Summary", str]:
+def _score_video(video: Path, truth: Path, report: Path | None, settings: Settings) -> tuple[Summary, str]:
     from recognizer.evaluation.report import prepare_report, write_video_report
     from stream.tasks.evaluate import evaluate_video
 
@@ -125,7 +125,7 @@ def _score_video(video: Path, truth: Path, report: Path | None, settings: "Setti
     return result.figures, text
 
 
-def _score_replay(truth: Path, events: Path, common: Common) -> tuple["Summary", str]:
+def _score_replay(truth: Path, events: Path, common: Common) -> tuple[Summary, str]:
     from recognizer.datasets.chokepoint import read_truth
     from recognizer.evaluation.replay import read_events, replay_table, score_replay
 
@@ -136,7 +136,7 @@ def _score_replay(truth: Path, events: Path, common: Common) -> tuple["Summary",
 
 
 def _paper_table(
-    paper: str, root: Path, train: Path | None, size: int | None, settings: "Settings"
+    paper: str, root: Path, train: Path | None, size: int | None, settings: Settings
 ) -> tuple[list[dict[str, str]], str]:
     from recognizer.datasets import chokepoint, folder
     from recognizer.evaluation import cotransfer_paper, kda_paper

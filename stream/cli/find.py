@@ -81,7 +81,7 @@ def forget(
         print(f"Erased {counted(farface.forget_found(result), 'sighting')}.")
 
 
-def _list(result: "SearchResult") -> None:
+def _list(result: SearchResult) -> None:
     for found in result.sightings:
         event, likeness = found.event, "" if found.likeness is None else f"{found.likeness:.2f}"
         cells = event.start, event.camera, event.person or f"({event.reason})", likeness, event.id

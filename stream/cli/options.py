@@ -25,14 +25,14 @@ class Common:
     timezone: str | None = None
     """Of the times that you type and read, and those in file names, such as Europe/Berlin."""
 
-    def settings(self, **overrides: object) -> "Settings":
+    def settings(self, **overrides: object) -> Settings:
         from stream.core.settings import load_settings
 
         return load_settings(
             self.config, profile=self.profile, data=self.data, models=self.models, timezone=self.timezone, **overrides
         )
 
-    def service_settings(self, **overrides: object) -> "Settings":
+    def service_settings(self, **overrides: object) -> Settings:
         """For `run` and `serve`, whose config file is the whole truth: without limits in it, the defaults apply."""
         from stream.core.settings import Retention
 
@@ -41,7 +41,7 @@ class Common:
             settings.retention = settings.retention or Retention()
         return settings
 
-    def open(self) -> "Farface":
+    def open(self) -> Farface:
         from stream.api import Farface
 
         return Farface(settings=self.settings())

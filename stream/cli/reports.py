@@ -135,9 +135,7 @@ def visitors(
         print(msgspec.json.encode(vars(each) | times).decode())
 
 
-def _filter(
-    farface: "Farface", person: str | None, camera: str | None, since: str | None, until: str | None
-) -> "Filter":
+def _filter(farface: Farface, person: str | None, camera: str | None, since: str | None, until: str | None) -> Filter:
     from stream.storage.timeline import Filter
 
     if camera is not None and camera not in (known := farface.store.timeline.cameras()):
@@ -166,6 +164,6 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     while batch := list(islice(texts, 1000)):
         batch = batch if widths else [list(headings), *batch]
         widths = [max(map(len, column)) for column in zip(*batch, [" " * n for n in widths] or headings, strict=True)]
-        sys.stdout.writelines("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in batch)
+        sys.stdout.writelines("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() + "\n" for row in batch)
     if not widths:
         print("Nothing was seen.", file=sys.stderr)

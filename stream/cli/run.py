@@ -58,7 +58,7 @@ def run(
         raise InputError("--camera gives a name to the sources, as in: farface run clip.mp4 --camera door")
     counts = workers and dict.fromkeys(("detectors", "enhancers", "recognizers"), workers)
 
-    def load() -> "tuple[Settings, Job]":
+    def load() -> tuple[Settings, Job]:
         settings = common.service_settings(
             adapt=False if no_adapt else None, false_name_rate=false_name_rate, workers=counts or None
         )

@@ -43,14 +43,14 @@ def watch(load: Load, is_reloadable: bool = False) -> None:
 
 class _Watcher:
     def __init__(
-        self, load: Load, settings: "Settings", job: "Job", monitor: "Monitor", stop: threading.Event, stack: ExitStack
+        self, load: Load, settings: Settings, job: Job, monitor: Monitor, stop: threading.Event, stack: ExitStack
     ) -> None:
         self._load, self._monitor, self._stop, self._stack = load, monitor, stop, stack
         self._present: tuple[Settings, Job] = settings, job
         self._next: tuple[Settings, Job] | None = None
         self._ending, self._is_serving = threading.Event(), False
 
-    def run(self) -> "Outcome":
+    def run(self) -> Outcome:
         from stream.tasks.run import run_pipeline
 
         last_good = None
@@ -101,7 +101,7 @@ class _Watcher:
             self._ending.set()
 
 
-def _tell(monitor: "Monitor", outcome: "Outcome") -> None:
+def _tell(monitor: Monitor, outcome: Outcome) -> None:
     for name, health in monitor.cameras.items():
         if health.state == "finished" and health.problem:
             complain(health.problem)
@@ -119,7 +119,7 @@ def _tell(monitor: "Monitor", outcome: "Outcome") -> None:
 
 
 @contextmanager
-def _signals(monitor: "Monitor") -> Iterator[threading.Event]:
+def _signals(monitor: Monitor) -> Iterator[threading.Event]:
     """The first Ctrl-C or SIGTERM asks for an orderly end. The second does not wait, nor does one that comes before
     there is a camera, while an archive is unpacked or the models are fetched."""
     stop = threading.Event()

@@ -188,7 +188,7 @@ class Settings(Section, kw_only=True):
     def zone(self) -> Zone:
         return zone_named(self.timezone)
 
-    def parts(self) -> "Profile":
+    def parts(self) -> Profile:
         """The detector, features and prior that these settings choose."""
         from recognizer.features.embedding import BUILT_IN, EmbeddingModel
         from recognizer.models import ModelStore

@@ -12,7 +12,7 @@ Zone = tzinfo | None
 def zone_named(name: str | None) -> Zone:
     try:
         return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InputError(f"timezone: {name} is not a time zone such as Europe/Berlin or UTC") from None
 
 
@@ -24,7 +24,7 @@ def parse_time(text: str, zone: Zone, end_of_day: bool = False) -> float:
             return day_start(day + timedelta(end_of_day), zone)
         moment = datetime.fromisoformat(text)
         return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"{text!r} is not a date or a time such as 2027-01-31 or 2027-01-31T08:30") from None
 
 

@@ -66,11 +66,11 @@ class AnnotatedVideo:
         ticks = round(picture.time * TICKS)
         if self._stream is None:
             self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "22"})
-            self._stream.width, self._stream.height = (side + side % 2 for side in image.size)
-            self._stream.codec_context.time_base = Fraction(1, TICKS)
-            self._stream.thread_count = usable_cores()
+            self._stream.cctx.width, self._stream.cctx.height = (side + side % 2 for side in image.size)
+            self._stream.cctx.time_base = Fraction(1, TICKS)
+            self._stream.cctx.thread_count = usable_cores()
             self._stamp, self._origin = -1, ticks
-        frame = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call]
+        frame = av.VideoFrame.from_image(image)
         self._origin = min(self._origin, ticks - self._stamp - 1)  # a new detector's clock may be behind the last's
         self._stamp = ticks - self._origin
         frame.pts, frame.time_base = self._stamp, Fraction(1, TICKS)
@@ -91,7 +91,7 @@ class AnnotatedVideo:
 
 def is_annotated(path: Path) -> bool:
     try:
-        with av.open(f"file:{path}", format="mp4", metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", format="mp4") as container:
             return container.metadata.get("comment") == MARK
     except av.FFmpegError:
         return False

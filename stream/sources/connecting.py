@@ -68,7 +68,7 @@ def open_camera(feed: Feed, health: Health, other_way: bool = False) -> Iterator
 def _open(location: str, kind: str | None, options: dict[str, str], silence: float) -> InputContainer:
     began, timeout = time.monotonic(), (max(OPEN_SECONDS, silence), silence)
     try:
-        return av.open(location, format=kind, options=options, timeout=timeout, metadata_errors="ignore")
+        return av.open(location, format=kind, options=options, timeout=timeout)
     except av.FFmpegError as error:
         cause = str(error.strerror)  # str(error) would quote the address, password and all
         if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):

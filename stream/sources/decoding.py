@@ -50,7 +50,7 @@ class VideoPixels(Pixels):
         if self._frame.format.name not in LUMA_FIRST:
             return resized(self.bgr(), scale)[..., 1].copy()
         plane = self._frame.planes[0]
-        luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
+        luma = np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
         return resized(luma, scale)
 
     def _converted(self) -> Image:
@@ -81,9 +81,11 @@ class Clock:
 
 class Decoder:
     def __init__(self, stream: av.VideoStream, health: Health, clock: Clock) -> None:
-        stream.thread_type = "AUTO"
-        stream.thread_count = 1 if stream.width * stream.height <= ONE_THREAD_PIXELS else min(usable_cores(), 4)
-        stream.codec_context.options = dict(PIXEL_LIMIT)
+        stream.cctx.thread_type = "AUTO"
+        stream.cctx.thread_count = (
+            1 if stream.cctx.width * stream.cctx.height <= ONE_THREAD_PIXELS else min(usable_cores(), 4)
+        )
+        stream.cctx.options = dict(PIXEL_LIMIT)
         self.step = 1 / float(stream.guessed_rate or USUAL_RATE)
         self._stretch = stretch_of(stream)
         self._converter = VideoReformatter()
@@ -147,10 +149,12 @@ def demux(container: InputContainer, *streams: av.VideoStream) -> Iterator[Any]:
 def video_stream(container: InputContainer) -> av.VideoStream:
     """The first stream of moving pictures, as opposed to cover art."""
     stream = next((each for each in container.streams.video if not each.disposition & Disposition.attached_pic), None)
-    if stream is None or stream.codec_context is None or stream.codec_context.name in NOT_VIDEO:
+    if stream is None or stream.cctx is None or stream.cctx.name in NOT_VIDEO:
         raise InputError("holds no video")
-    if stream.width * stream.height > MOST_FRAME_PIXELS:
-        raise InputError(f"frames of {stream.width}x{stream.height} are larger than the limit, which is 8K video")
-    if 0 < min(stream.width, stream.height) < LEAST_SIDE:
-        raise InputError(f"frames of {stream.width}x{stream.height} are too small to show a face")
+    if stream.cctx.width * stream.cctx.height > MOST_FRAME_PIXELS:
+        raise InputError(
+            f"frames of {stream.cctx.width}x{stream.cctx.height} are larger than the limit, which is 8K video"
+        )
+    if 0 < min(stream.cctx.width, stream.cctx.height) < LEAST_SIDE:
+        raise InputError(f"frames of {stream.cctx.width}x{stream.cctx.height} are too small to show a face")
     return stream

@@ -147,8 +147,8 @@ class LargeStream:
 
 def _coding(stream: av.VideoStream) -> Coding:
     stretch = stretch_of(stream)
-    size = round(stream.width * stretch), stream.height
-    return Coding(stream.codec_context.name, stream.codec_context.extradata, size, stretch)
+    size = round(stream.cctx.width * stretch), stream.cctx.height
+    return Coding(stream.cctx.name, stream.cctx.extradata, size, stretch)
 
 
 def _stamp(packet: Any, otherwise: float) -> float:

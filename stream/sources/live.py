@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -24,7 +24,6 @@ MOST_SKEW = 0.5  # seconds that a camera's clock may stray from ours
 WAITING_PACKETS = 300  # read but not decoded; the decoder drops stale ones long before this fills
 STILLS = frozenset({"image2", "jpeg_pipe", "png_pipe", "mjpeg"})  # formats
 
-Item = TypeVar("Item")
 Packets = Iterator[tuple[float, Any]]  # with the time at which each arrived
 
 
@@ -37,7 +36,7 @@ def read_camera(feed: Feed, health: Health, stop: threading.Event) -> Iterator[F
     return reconnecting(feed, health, stop, lambda stream, packets: _frames(stream, packets, health))
 
 
-def reconnecting(
+def reconnecting[Item](
     feed: Feed, health: Health, stop: threading.Event, read: Callable[[av.VideoStream, Packets], Iterator[Item]]
 ) -> Iterator[Item | None]:
     """Yield what `read` makes of each connection, and None whenever one is lost."""

@@ -28,7 +28,7 @@ def open_video(path: Path) -> InputContainer:
         raise InputError(f"{path}: the file is empty")
     options = PIXEL_LIMIT | {"protocol_whitelist": "file"}  # a playlist must not reach the network
     try:
-        container = av.open(f"file:{path}", options=options, metadata_errors="ignore")
+        container = av.open(f"file:{path}", options=options)
     except PermissionError:
         raise InputError(f"{path}: permission denied") from None
     except av.FFmpegError:
@@ -50,7 +50,7 @@ def read_video(feed: Feed, health: Health, stop: threading.Event, skip: int = 0)
         stream, clock = video_stream(container), Clock()
         decoder = Decoder(stream, health, clock)
         duration = _duration(stream)
-        stated = 0 if container.format.flags & UNSTATED_LENGTH.value else duration  # type: ignore[operator]
+        stated = 0 if container.format.flags & UNSTATED_LENGTH.value else duration
         health.length = first + (stream.frames or round(duration / decoder.step))
         packets = packets_of(container, stream, health)
         while health.frames - first < skip and (packet := next(packets, None)) is not None:
@@ -103,7 +103,7 @@ def probe(path: Path) -> tuple[float | None, float]:
         try:
             moment = datetime.fromisoformat(container.metadata.get("creation_time") or stream.metadata["creation_time"])
             stated = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             stated = 0
         seconds = _duration(stream) or (container.duration or 0) / av.time_base
     return stated if EARLIEST < stated < time.time() + 86_400 else None, seconds

@@ -41,7 +41,7 @@ class Backlog:
             self._drop_the_forgotten()
             while self._waiting:
                 self._store_batch()
-        except (sqlite3.OperationalError, sqlite3.IntegrityError):  # the second: someone was forgotten just now
+        except sqlite3.OperationalError, sqlite3.IntegrityError:  # the second: someone was forgotten just now
             return
         log.warning("the database can be written again; %d sightings were lost", self._lost)
         self._lost = 0

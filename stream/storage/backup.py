@@ -84,7 +84,7 @@ def _is_backup(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return FILE in archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError:
         return False
 
 
@@ -97,7 +97,7 @@ def _holds_data(data: Path) -> bool:
         with Store(data) as store:
             tables = ("people", "sightings", "areas")
             return any(store.database.value(f"SELECT EXISTS (SELECT 1 FROM {table})") for table in tables)
-    except (InputError, sqlite3.DatabaseError):  # unreadable here, but it may still be worth something
+    except InputError, sqlite3.DatabaseError:  # unreadable here, but it may still be worth something
         return True
 
 
@@ -111,7 +111,7 @@ def _erased(data: Path) -> Erased:
                 tuple(store.database.column("SELECT key FROM erased")),
                 store.database.value("SELECT believed FROM retention"),
             )
-    except (InputError, sqlite3.DatabaseError):
+    except InputError, sqlite3.DatabaseError:
         log.warning("the data in %s cannot be read, so whatever was erased since the backup comes back", data)
         return Erased()
 
@@ -141,7 +141,7 @@ def _unpack(source: Path, folder: Path) -> list[str]:
         try:
             for member in members:
                 Path(archive.extract(member, folder)).chmod(0o600)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError:
             raise InputError(f"{source}: is damaged") from None
     return [member.filename for member in members]
 

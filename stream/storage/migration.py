@@ -140,6 +140,6 @@ def _decoded(data: bytes) -> dict[str, Array] | None:
     """Format 1 had no checksums, so damage shows only where a value cannot be read."""
     try:
         return decode(data)
-    except (ValueError, TypeError, SyntaxError):
+    except ValueError, TypeError, SyntaxError:
         log.warning("a damaged value was found while upgrading; `farface doctor` says if anything must be done")
         return None

@@ -57,7 +57,7 @@ def write_clip(path: Path, walks: list[list[Image]], far: Sequence[int] = ()) ->
     backdrop = np.broadcast_to(np.linspace(70, 40, SIZE[1])[:, None, None], (SIZE[1], SIZE[0], 3)).astype(np.uint8)
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream("libx264", RATE, options={"preset": "veryfast", "crf": "20"})
-        stream.width, stream.height = SIZE
+        stream.cctx.width, stream.cctx.height = SIZE
         for index in range(len(walks) * STAGGER_FRAMES + WALK_FRAMES):
             image = backdrop.copy()
             for number, photos in enumerate(walks):

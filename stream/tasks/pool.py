@@ -5,7 +5,7 @@ import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Self
 
 from recognizer.errors import InputError
 from recognizer.profiles import Profile
@@ -16,8 +16,6 @@ BATCH = 32  # photos in flight, in one transaction, and between two steps of a p
 
 Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class ProfilePool:
@@ -30,7 +28,9 @@ class ProfilePool:
             min(usable_cores(), MOST_THREADS), initializer=lambda: setattr(self._local, "profile", next(profiles))
         )
 
-    def map(self, work: Callable[[Profile, Item], Result], items: Iterable[Item]) -> list[Result | InputError]:
+    def map[Item, Result](
+        self, work: Callable[[Profile, Item], Result], items: Iterable[Item]
+    ) -> list[Result | InputError]:
         def apply(item: Item) -> Result | InputError:
             try:
                 return work(self._local.profile, item)
@@ -46,7 +46,5 @@ class ProfilePool:
         self._pool.shutdown(cancel_futures=True)
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, BATCH)):
-        yield batch
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
+    return map(list, itertools.batched(items, BATCH, strict=False))

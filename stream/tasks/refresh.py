@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,10 +20,6 @@ from recognizer.photos import read_photo
 from recognizer.profiles import Profile
 from stream.storage import Store
 from stream.tasks.pool import ProfilePool, Progress, batches
-
-Key = TypeVar("Key")
-Picture = TypeVar("Picture")
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +81,7 @@ def _visit(profile: Profile, shot: tuple[bytes, int]) -> Visit:
     return summarise(as_track(profile, read_photo(shot[0]), shot[1]), profile.calibration)[0]
 
 
-def _compute_again(
+def _compute_again[Key, Picture, Result](
     store: Store,
     profile: Profile,
     keys: Sequence[Key],

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Request
 
@@ -15,8 +15,6 @@ from stream.outputs.monitor import Monitor
 from stream.storage import Store
 from stream.storage.names import plain
 from stream.web.access import Access
-
-Result = TypeVar("Result")
 
 
 class Context:
@@ -31,7 +29,7 @@ class Context:
         self._people: tuple[int, list[tuple[str, Person]]] = -1, []
         self._queue = ThreadPoolExecutor(1, "console-faces")
 
-    async def in_turn(self, work: Callable[[Farface], Result]) -> Result:
+    async def in_turn[Result](self, work: Callable[[Farface], Result]) -> Result:
         """Use the Farface on its own thread. Requests that wait for it hold up no others."""
         return await asyncio.wrap_future(self._queue.submit(copy_context().run, work, self._farface))
 

@@ -31,7 +31,7 @@ class DescribedShot(NamedTuple):
     width: float  # px of real detail
 
     @classmethod
-    def of(cls, shot: Shot, described: Described) -> "DescribedShot":
+    def of(cls, shot: Shot, described: Described) -> DescribedShot:
         return cls(shot, described.row, described.humanness, detail_width(shot.crop, shot.box[2]))
 
     @property
@@ -80,7 +80,7 @@ class OpenVisit:
             return bool(not is_glimpse or humanness > NOT_HUMAN)
         return bool(humanness > (0 if is_glimpse else NOT_HUMAN))
 
-    def was_with(self, other: "OpenVisit") -> bool:
+    def was_with(self, other: OpenVisit) -> bool:
         return other is not self and min(self.end, other.end) - max(self.start, other.start) >= TOGETHER_SECONDS
 
     def add(self, shots: list[DescribedShot]) -> None:

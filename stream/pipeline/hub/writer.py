@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from recognizer.adaptation.records import CameraUpdate
 from stream.core.events import Event
@@ -16,7 +15,6 @@ from stream.storage.faces import SeenFace
 
 LIVE_PATIENCE = 0.25  # seconds that a camera's sighting waits for another writer, before it waits in memory
 
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +72,7 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "writer")
         self._retry: Future[None] | None = None
 
-    def submit(self, work: Callable[[Store], Result]) -> Future[Result]:
+    def submit[Result](self, work: Callable[[Store], Result]) -> Future[Result]:
         future = self._thread.submit(work, self._store)
         future.add_done_callback(lambda _: self._on_done())
         return future

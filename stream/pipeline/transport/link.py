@@ -54,7 +54,7 @@ def require_keys(address: str, keys: Path | None) -> None:
 def _key_pair(folder: Path, name: str) -> tuple[bytes, bytes]:
     try:
         public, secret = zmq.auth.load_certificate(folder / name)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"{folder / name}: missing or not a key; make keys with `farface keys FOLDER`") from None
     return public, secret or b""
 

@@ -120,7 +120,7 @@ class Describe(Message):
     mirrored: bool = False
 
     @classmethod
-    def of(cls, job: int, shot: Shot) -> "Describe":
+    def of(cls, job: int, shot: Shot) -> Describe:
         return cls(job, shot.crop, shot.box[2], shot.mirrored)
 
 

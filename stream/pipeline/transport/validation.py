@@ -81,6 +81,6 @@ def _is_jpeg(jpeg: bytes) -> bool:
         with PIL.Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
             image.draft("L", (1, 1))  # reads all of it, at a fraction of the cost
             image.load()
-    except (OSError, PIL.Image.DecompressionBombError):
+    except OSError, PIL.Image.DecompressionBombError:
         return False
     return True

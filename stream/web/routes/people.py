@@ -30,7 +30,7 @@ class Person(BaseModel):
     consent_ends: str | None = Field(description="When they will be forgotten.")
 
     @classmethod
-    def of(cls, person: api.Person) -> "Person":
+    def of(cls, person: api.Person) -> Person:
         ends = person.consent_ends and timestamp(person.consent_ends)
         return cls.model_validate(vars(person) | {"created": timestamp(person.created), "consent_ends": ends})
 

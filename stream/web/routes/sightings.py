@@ -48,7 +48,7 @@ class Sighting(BaseModel):
     version: str = Field(description="Changes with its name and its review.")
 
     @classmethod
-    def of(cls, entry: Entry) -> "Sighting":
+    def of(cls, entry: Entry) -> Sighting:
         version = f"{entry.person_id or 0}-{entry.review or ''}"
         return cls.model_validate(msgspec.structs.asdict(entry.event) | vars(entry) | {"version": version})
 

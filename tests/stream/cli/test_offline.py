@@ -3,6 +3,7 @@
 Everything is traced in a network namespace with no way out, so that a failure sends nothing either.
 """
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 from recognizer.core.inference import ANY_SIZE, load_network
 from recognizer.models import SFACE, YUNET, ModelStore
+from tests.conftest import missing
 from tests.stream.rig import ffmpeg
 
 SHAPES = {"yunet": (YUNET, ANY_SIZE, (96, 128, 3)), "sface": (SFACE, (112, 112), (112, 112, 3))}
@@ -65,6 +67,8 @@ def test_a_playlist_file_cannot_reach_the_network(neural, traced, tmp_path):
 
 @pytest.mark.parametrize("name", ["yunet", "sface"])
 def test_onnx_runtime_is_silent_and_agrees_with_openvino(models, traced, tmp_path, name):
+    if not importlib.util.find_spec("onnxruntime"):
+        missing("ONNX Runtime")
     model, free, shape = SHAPES[name]
     path, image = ModelStore(models).path(model), np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     np.save(tmp_path / "in.npy", image)

@@ -46,6 +46,7 @@ FORMS = {
     "longer-audio.ts": f"{TONE.format(20)} -c:v copy -c:a aac",
     "earlier-audio.mkv": rf"{TONE.format(20)} -vf setpts=PTS+3/TB -vsync vfr {H264} -c:a aac",
     "cover-art.mp4": "-i cover.jpg -map 1 -map 0 -c copy -disposition:v:0 attached_pic",
+    "latin-1-tags.mkv": "-c copy -metadata title=caf\udce9 -metadata:s:v title=\udcff",
     "UPPER CASE 100% é 日本: #1?.MP4": "-c copy -f mp4 -metadata title=other",
 }
 

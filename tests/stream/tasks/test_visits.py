@@ -46,7 +46,7 @@ def film(path, frames):
     rows = ["frame,visit,person,x,y,w,h"]
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 10, options={"preset": "ultrafast", "crf": "20"})
-        stream.width, stream.height = 480, 240
+        stream.cctx.width, stream.cctx.height = 480, 240
         for index, faces in enumerate(frames):
             image = np.full((240, 480, 3), 110, np.uint8)
             for visit, person, photo, x, width in faces:
