@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import platformdirs
 
+from recognizer.core import graphs
 from recognizer.errors import InputError
 from recognizer.faces import Array, Image
 
@@ -27,6 +28,7 @@ Size = tuple[int, int]  # px high and wide
 ANY_SIZE = (-1, -1)
 SHAPE_CACHE = 3000  # compiled layers kept for reuse; each input size of YuNet needs about 50
 WARM_UP_SIZE = (192, 192)
+MOST_SAVED = 24  # compiled networks on disk: a run needs about seven, and each upgrade makes new ones
 
 _loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process's first inference at once
 
@@ -68,7 +70,7 @@ def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: f
         "CPU_RUNTIME_CACHE_CAPACITY": SHAPE_CACHE,
     }
     recipe = size, reach if x86 else None, mean, scale
-    key = hashlib.sha256(Path(__file__).read_bytes() + path.read_bytes())
+    key = hashlib.sha256(Path(graphs.__file__).read_bytes() + path.read_bytes())
     key.update(
         repr((recipe, options, cap, openvino.__version__, core.get_property("CPU", "FULL_DEVICE_NAME"))).encode()
     )
@@ -76,7 +78,7 @@ def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: f
     if blob := _read_whole(saved):
         compiled = core.import_model(blob, "CPU", options)
     else:
-        compiled = core.compile_model(_prepared(path, *recipe), "CPU", options)
+        compiled = core.compile_model(graphs.prepared(core.read_model(path), *recipe), "CPU", options)
         _save(saved, compiled.export_model().getvalue())
     request = compiled.create_infer_request()
 
@@ -101,40 +103,8 @@ def _save(path: Path, blob: bytes) -> None:
     with suppress(OSError):  # where nothing can be written, each start compiles
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(hashlib.sha256(blob).digest() + blob)
-
-
-def _prepared(path: Path, size: Size, reach: float | None, mean: float, scale: float) -> Any:
-    openvino, core = _openvino_core()
-    published = core.read_model(path)
-    model = openvino.Model(published.get_results(), published.get_parameters()[:1])  # SFace declares unused inputs
-    channels_last = model.input().partial_shape[-1] == 3  # as models from TensorFlow have them
-    model.reshape([1, *size, 3] if channels_last else [1, 3, *size])
-    if reach:
-        _quantise_pointwise(model, reach)
-    steps = openvino.preprocess.PrePostProcessor(model)  # the runtime converts pixels faster than NumPy does
-    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-    steps.input().model().set_layout(openvino.Layout("NHWC" if channels_last else "NCHW"))
-    if (mean, scale) != (0, 1):
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(float(mean)).scale(float(scale))
-    return steps.build()
-
-
-def _quantise_pointwise(model: Any, reach: float) -> None:
-    """Mark the inputs and weights of the 1 x 1 convolutions as 8-bit. They are most of a MobileNet's work."""
-    from openvino import opset13 as ops
-    from openvino import passes
-
-    folding = passes.Manager()
-    folding.register_pass(passes.ConstantFolding())  # or the runtime trips over the published block-wise weights
-    folding.run_passes(model)
-    signed_byte = np.float32(-reach), np.float32(reach * 127 / 128)
-    for node in model.get_ordered_ops():
-        if node.get_type_name() == "Convolution" and list(node.get_input_shape(1))[2:] == [1, 1]:
-            values, weights = node.input_values()
-            most = ops.reduce_max(ops.abs(weights), [1, 2, 3], keep_dims=True)
-            by_filter = ops.negative(most), most
-            node.set_argument(0, ops.fake_quantize(values, *signed_byte, *signed_byte, 256).output(0))
-            node.set_argument(1, ops.fake_quantize(weights, *by_filter, *by_filter, 255).output(0))
+        for old in sorted(path.parent.iterdir(), key=lambda each: each.stat().st_mtime)[:-MOST_SAVED]:
+            old.unlink()
 
 
 def _onnxruntime(path: Path, size: Size, provider: str, mean: float = 0, scale: float = 1) -> Network:
