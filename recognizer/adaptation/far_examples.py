@@ -13,7 +13,7 @@ from recognizer.enhancement.degradation import Degrader
 from recognizer.enhancement.simulation import from_afar
 from recognizer.faces import Array, Detector, Image
 
-COPIES = 8
+COPIES = 4
 USUAL_BLUR = 1.3  # px of the crop, until the camera has shown a far face
 
 

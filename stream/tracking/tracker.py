@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from recognizer.detection.roll import may_be_rolled, upright
 from recognizer.detection.search import CONTEXT, Region, distinct, is_part, look_closely, refined, same_face
 from recognizer.detection.stills import MOST_FACES
@@ -22,13 +24,15 @@ RESTING_SECONDS = 0.28  # between looks at a face that is not moving: too short 
 RESTING_SPEED = 0.15  # face widths a second
 RESTING_LOOKS = 30  # before a face may be taken to rest
 TRAIL = 0.5  # face widths beyond a close look in which motion is put down to where the face just was
-EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks
-EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
+EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks,
+EASY_ERROR, LONE_ERROR = 0.2, 0.5  # unless it was this many face widths off its expected place, in company or alone
+COMPANY = 2.5  # face widths within which another face could be taken for it
 SPARSE_SECONDS = 0.3  # with frames this far apart, or a face hidden this long, position says too little
 LINGER_SECONDS = 3.3  # for which a piece stays open after it was last seen, so that the hub can join the next to it
 FRUITLESS_SECONDS = 4  # of movement without a face, after which a large stream is only glanced at
-ROLL_SECONDS = 0.4  # between tries of a doubtful face at other rolls. The wait doubles while none helps,
-LONGEST_ROLL_SECONDS = 3  # up to this
+ROLL_SECONDS = 0.4  # between tries of a doubtful face at other rolls, if the last helped or it has lost confidence,
+LONGEST_ROLL_SECONDS = 3  # and otherwise
+ROLL_DOUBT = 0.04  # confidence that a head loses as it rolls
 
 
 @dataclass(eq=False)
@@ -36,7 +40,7 @@ class FollowedFace:
     piece: Piece
     looked: float  # when it was last looked for, on the source's clock
     roll_tried: float = -math.inf
-    roll_wait: float = ROLL_SECONDS
+    roll_confidence: float = math.inf  # that it had when a try last did not help
     thumbnail: Image | None = None
 
 
@@ -96,7 +100,7 @@ class Tracker:
             self._scanned = time
             regions = self._gate.regions(frame.pixels.grey(1 / CELL), time)
             self._stirring = not self._followed and 0 < sum(w * h for _, _, w, h in regions) <= CHEAP_PIXELS
-        due = [track for track in self._followed if self._is_due(track, time)]
+        due = [track for track in self._followed if self._is_due(track, time, regions)]
         missed = {track for track, followed in self._followed.items() if followed.looked > track.seen}
         resting = [track.expected(time) for track in self._followed if track not in due and track not in missed]
         for track in due:
@@ -133,10 +137,11 @@ class Tracker:
 
     def _upright(self, track: Track, face: Face, image: Image, time: float) -> Face:
         followed = self._followed[track]
-        if not may_be_rolled(face) or time - followed.roll_tried < followed.roll_wait:
+        wait = ROLL_SECONDS if face.confidence < followed.roll_confidence - ROLL_DOUBT else LONGEST_ROLL_SECONDS
+        if not may_be_rolled(face) or time - followed.roll_tried < wait:
             return face
         face, roll = upright(self._detector, image, face, track.roll)
-        followed.roll_wait = min(2 * followed.roll_wait, LONGEST_ROLL_SECONDS) if roll == track.roll else ROLL_SECONDS
+        followed.roll_confidence = face.confidence if roll == track.roll else math.inf
         followed.roll_tried, track.roll = time, roll
         return face
 
@@ -149,24 +154,34 @@ class Tracker:
         self._lingering.append(piece)
         return piece.pause(is_cut=True)
 
-    def _is_due(self, track: Track, time: float) -> bool:
+    def _is_due(self, track: Track, time: float, moving: list[Region]) -> bool:
         looked = self._followed[track].looked
-        if looked - track.seen >= SCAN_SECONDS:  # if it comes back moving, a scan will find it
-            return time - looked >= RESTING_SECONDS
-        speed = math.hypot(*track.velocity) / track.face.width
-        if track.believed and speed < RESTING_SPEED and track.looks > RESTING_LOOKS:
+        is_slow = math.hypot(*track.velocity) < RESTING_SPEED * track.face.width
+        if looked - track.seen >= SCAN_SECONDS:  # a face that was moving does not come back without a change of pixels
+            is_possible = is_slow or any(_touches(track.expected(time), region) for region in moving)
+            return is_possible and time - looked >= RESTING_SECONDS
+        if track.believed and is_slow and track.looks > RESTING_LOOKS:
             return time - track.seen >= RESTING_SECONDS
-        easy = track.believed and track.width >= EASY_WIDTH and track.error < EASY_ERROR
-        return not easy or time - track.seen >= SCAN_SECONDS
+        if time - track.seen >= SCAN_SECONDS or not track.believed or track.width < EASY_WIDTH:
+            return True
+        return track.error >= (EASY_ERROR if self._has_company(track) else LONE_ERROR)
+
+    def _has_company(self, track: Track) -> bool:
+        others = (other.face for other in self._followed if other is not track)
+        return any(
+            math.dist(track.face.centre, face.centre) < COMPANY * max(track.width, face.width) for face in others
+        )
 
     def _find(
         self, image: Image, due: list[Track], resting: list[Face], regions: list[Region], time: float
     ) -> list[Face]:
+        expected = {track: track.expected(time) for track in due}
         faces = distinct(
-            face for track in due for face in look_closely(self._detector, image, track.expected(time), track.roll)
+            face for track in due for face in look_closely(self._detector, image, expected[track], track.roll)
         )
         known = faces + resting
-        unexplained = [region for region in regions if not any(_covers(face, region) for face in faces)]
+        searched = [*faces, *expected.values()]
+        unexplained = [region for region in regions if not any(_covers(face, region) for face in searched)]
         for face in distinct(self._scanner.scan(image, unexplained, time))[:MOST_FACES]:
             if not any(same_face(face, other) for other in known) and (close := refined(self._detector, image, face)):
                 faces.append(close)
@@ -191,3 +206,10 @@ def _covers(face: Face, region: Region) -> bool:
     reach = (CONTEXT / 2 + TRAIL) * face.width + 4 * CELL
     left, top = (face.centre - reach).tolist()
     return bool(left <= x and top <= y and x + width <= left + 2 * reach and y + height <= top + 2 * reach)
+
+
+def _touches(face: Face, region: Region) -> bool:
+    x, y, width, height = region
+    return bool(
+        (abs(face.centre - (x + width / 2, y + height / 2)) < np.add(face.box[2:], (width / 2, height / 2))).all()
+    )

@@ -20,7 +20,7 @@ FAR_SAMPLE = 4  # shots that show how a far face looks, or that are degraded to 
 TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
 MOST_SHOTS = 40  # past which the poorest go
 CLEAR = 0.65  # the `clarity` of a face that is whole, lit, and turned by less than about 25 degrees
-GLIMPSE = 3  # shots
+GLIMPSE = 2  # shots
 NOT_HUMAN = -1.5  # mean humanness of a near face, below which it is an animal, a hand or a pattern
 
 
@@ -77,7 +77,7 @@ class OpenVisit:
             [(each.humanness, each.width) for each in self.shots], 0, [each.shot.quality**2 for each in self.shots]
         )
         if width < FAR_WIDTH:  # the embedding doubts many small faces
-            return bool(not is_glimpse or humanness > NOT_HUMAN)
+            return bool(len(self.shots) > 1 or humanness > NOT_HUMAN)
         return bool(humanness > (0 if is_glimpse else NOT_HUMAN))
 
     def was_with(self, other: OpenVisit) -> bool:
