@@ -34,11 +34,11 @@ _loading = threading.Lock()  # OpenVINO deadlocks if two threads make a process'
 
 
 def load_network(
-    path: Path, size: Size, device: str = "cpu", reach: float | None = None, mean: float = 0, scale: float = 1
+    path: Path, size: Size, device: str = "cpu", reach: graphs.Reach | None = None, mean: float = 0, scale: float = 1
 ) -> Network:
     """Load an ONNX model to run on one thread, for images of one size or of ANY_SIZE, given as (pixel - mean) / scale.
 
-    If the model's activations stay within `reach` of zero, an x86 processor does most of the work in 8 bits.
+    Given the `reach` of its activations, an x86 processor does most of the work in 8 bits.
     """
     with _loading:
         if device == "cpu":
@@ -46,8 +46,7 @@ def load_network(
         return _onnxruntime(path, size, "CUDAExecutionProvider", mean, scale)
 
 
-@cache
-def _openvino_core() -> tuple[Any, Any]:
+def import_openvino() -> Any:
     # None in sys.modules makes an import fail. The converter, which we never use, is what loads the telemetry.
     blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(blocked))  # type: ignore[arg-type]
@@ -56,10 +55,16 @@ def _openvino_core() -> tuple[Any, Any]:
     finally:
         for name in blocked:
             del sys.modules[name]
+    return openvino
+
+
+@cache
+def _openvino_core() -> tuple[Any, Any]:
+    openvino = import_openvino()
     return openvino, openvino.Core()
 
 
-def _openvino(path: Path, size: Size, reach: float | None, mean: float, scale: float) -> Network:
+def _openvino(path: Path, size: Size, reach: graphs.Reach | None, mean: float, scale: float) -> Network:
     openvino, core = _openvino_core()
     x86, cap = platform.machine() == "x86_64", os.environ.get("ONEDNN_MAX_CPU_ISA")
     abilities = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")  # with what a cap forbids, which then fails

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from recognizer.alignment import CROP
+from recognizer.core.graphs import Reach
 from recognizer.core.inference import load_network
 from recognizer.errors import InputError
 from recognizer.faces import Array, Image
@@ -24,7 +25,7 @@ class EmbeddingModel:
     rgb: bool = True
     mean: float = 0
     scale: float = 1
-    reach: float | None = None  # the most that its activations stray from zero, if it may run in 8 bits
+    reach: Reach | None = None  # if it may run in 8 bits
 
     @classmethod
     def own(cls, path: Path, size: int, rgb: bool, mean: float, scale: float) -> EmbeddingModel:
@@ -42,7 +43,7 @@ class EmbeddingModel:
 
 
 BUILT_IN = {
-    "sface": EmbeddingModel("sface", SFACE, reach=6),  # every layer is normalised to unit variance
+    "sface": EmbeddingModel("sface", SFACE, reach=Reach((-2.7, 8.775), (-1, 127 / 128))),  # zero is a step of each
     "arcface": EmbeddingModel("arcface", ARCFACE, mean=127.5, scale=127.5),
 }
 

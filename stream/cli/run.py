@@ -50,6 +50,7 @@ def run(
     from stream.core.logs import configure_logs, hide_logins
     from stream.core.settings import Camera
     from stream.core.times import parse_time
+    from stream.pipeline.worker import forks
     from stream.tasks.cameras import configured_cameras
     from stream.tasks.run import Job
 
@@ -72,7 +73,7 @@ def run(
         began = parse_time(start, settings.zone) if start else None
         return settings, Job(cameras, events, annotate, began, again, cluster)
 
-    watch(load, is_reloadable=not sources)
+    watch(load, is_reloadable=not sources, forks=forks())  # before `load` starts the log's thread
 
 
 def cameras(

@@ -15,14 +15,15 @@ from stream.cli.progress import complain, counted, progress_bar
 if TYPE_CHECKING:
     from stream.core.settings import Settings
     from stream.outputs.monitor import Monitor
+    from stream.pipeline.hub.forks import Fork
     from stream.tasks.run import Job, Outcome
 
-Load = Callable[[], "tuple[Settings, Job]"]
+type Load = Callable[[], tuple[Settings, Job]]
 
 log = logging.getLogger(__name__)
 
 
-def watch(load: Load, is_reloadable: bool = False) -> None:
+def watch(load: Load, is_reloadable: bool = False, forks: list[Fork] | None = None) -> None:
     """Run until the sources end or a signal says to stop. SIGHUP, or a change in the console, calls `load` again."""
     from stream.core.addresses import is_live
     from stream.outputs.monitor import Monitor
@@ -34,7 +35,7 @@ def watch(load: Load, is_reloadable: bool = False) -> None:
     monitor.is_reloadable = is_reloadable and not is_batch
     outcome = None  # if it is interrupted before there is a camera
     with ExitStack() as stack, _signals(monitor) as stop:
-        outcome = _Watcher(load, settings, job, monitor, stop, stack).run()
+        outcome = _Watcher(load, settings, job, monitor, stop, stack).run(forks or [])
     if outcome:
         _tell(monitor, outcome)
     elif is_batch:
@@ -50,7 +51,7 @@ class _Watcher:
         self._next: tuple[Settings, Job] | None = None
         self._ending, self._is_serving = threading.Event(), False
 
-    def run(self) -> Outcome:
+    def run(self, forks: list[Fork]) -> Outcome:
         from stream.tasks.run import run_pipeline
 
         last_good = None
@@ -60,7 +61,7 @@ class _Watcher:
             try:
                 with progress_bar("Watching", enabled=not on_screen) as self._progress:
                     outcome = run_pipeline(
-                        settings, job, self._monitor, self._ending, self._serve, self._tick, self._progress
+                        settings, job, self._monitor, self._ending, self._serve, self._tick, self._progress, forks
                     )
             except InputError as error:
                 if last_good in (None, self._present):

@@ -1,5 +1,7 @@
 """A worker process: the stage for its role, in the worker loop. Run as a module, it is one that the hub has started."""
 
+import ctypes
+import gc
 import math
 import os
 import shutil
@@ -10,12 +12,15 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 
+from recognizer.core.inference import import_openvino
 from recognizer.errors import InputError
 from stream.core.logs import configure_logs
 from stream.core.settings import Settings, load_settings
+from stream.pipeline.hub.forks import Fork
 from stream.pipeline.transport.link import private_address
 from stream.pipeline.transport.messages import Role, Welcome
 from stream.pipeline.transport.stage import Stage
@@ -23,6 +28,8 @@ from stream.pipeline.transport.worker_loop import Worker
 from stream.tracking.findings import Message
 
 HUB_SILENCE_SECONDS = 15  # after which a worker on another host drops its work and greets the hub afresh
+# glibc would give every camera's thread its own heap, and return each frame's pages only to fault them in again.
+MALLOC = {-8: 2, -3: 32 << 20, -1: 64 << 20}  # M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD
 
 
 def build_stage(role: Role, settings: Settings, welcome: Welcome, send: Callable[[Message], None]) -> Stage:
@@ -51,6 +58,13 @@ def serve_remote(role: Role, settings: Settings, address: str, keys: Path | None
         time.sleep(1)
 
 
+def forks() -> list[Fork]:
+    """One for each role. The caller must have no threads yet."""
+    import_openvino()
+    gc.freeze()  # or the collector would write to every page that they share
+    return [Fork(_main) for _ in get_args(Role)]
+
+
 def _exit_with_parent(scratch: Path) -> None:
     os.read(0, 1)  # the hub holds the other end, and never writes
     shutil.rmtree(scratch, ignore_errors=True)  # it was killed, and may have left frames from an archive
@@ -61,6 +75,8 @@ def _main(role: str, scratch: str, overrides: str) -> None:
     # systemd signals every process, but the hub needs us to finish.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
+    for parameter, value in MALLOC.items():
+        ctypes.CDLL(None).mallopt(parameter, value)
     threading.Thread(target=_exit_with_parent, args=[Path(scratch)], daemon=True).start()
     settings = load_settings(**msgspec.json.decode(overrides))
     configure_logs(settings.monitoring)

@@ -36,7 +36,7 @@ def open_video(path: Path) -> InputContainer:
         hint = ", or a recording that was cut off before its index was written" if cut else ""
         raise InputError(f"{path}: not a video{hint}") from None
     try:
-        if not video_stream(container).width:
+        if not video_stream(container).cctx.width:
             raise InputError("holds no video that can be decoded, or its frames are larger than the limit of 8K")
     except InputError as error:
         container.close()

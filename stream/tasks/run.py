@@ -20,6 +20,7 @@ from stream.outputs.monitor import Monitor
 from stream.outputs.targets import check_outputs
 from stream.pipeline.hub.camera_queue import CameraQueue
 from stream.pipeline.hub.dispatch import Dispatcher
+from stream.pipeline.hub.forks import Fork
 from stream.pipeline.hub.loop import Hub
 from stream.pipeline.hub.open_tracks import OpenTracks
 from stream.pipeline.hub.run_store import RunStore
@@ -62,6 +63,7 @@ def run_pipeline(
     on_start: Callable[[], None] = lambda: None,
     on_tick: Callable[[], None] = lambda: None,
     progress: Progress | None = None,
+    forks: list[Fork] | None = None,
 ) -> Outcome:
     """Watch the cameras until they end or `stop` is set. `on_start` is called once all has been checked."""
     with ExitStack() as stack:
@@ -85,7 +87,7 @@ def run_pipeline(
         )
         feeds = sum(len(feeds) for feeds, _ in planned.cameras)
         counts = worker_counts(settings, feeds) if feeds and not job.cluster else {}
-        supervisor = stack.enter_context(closing(Supervisor(settings, scratch, counts)))
+        supervisor = stack.enter_context(closing(Supervisor(settings, scratch, counts, forks or [])))
         planned.begin(store)
         run_store = RunStore(store, profile, planned.opening)
         queues = [

@@ -82,7 +82,7 @@ class Run:
         found = []
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.NoSuchProcess):
-                found += [child] if (role or "stream.pipeline.worker") in child.cmdline() else []
+                found += [child] if (role or "stream.pipeline.worker") in " ".join(child.cmdline()).split() else []
         return found
 
     def metrics(self):

@@ -13,16 +13,11 @@ import msgspec
 from recognizer.errors import InputError
 from stream.core.settings import Settings
 from stream.core.threads import LIBRARY_THREADS, usable_cores
+from stream.pipeline.hub.forks import Fork
 from stream.pipeline.transport.messages import Role
 
 MOST_DEATHS = 5  # for each worker of a role, with no work done in between: starting it again will not help
 START_SECONDS = 120  # to greet the hub
-ENVIRONMENT = LIBRARY_THREADS | {
-    # glibc would give every camera's thread its own heap, and return each frame's pages only to fault them in again.
-    "MALLOC_ARENA_MAX": "2",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
 
 log = logging.getLogger(__name__)
 
@@ -37,19 +32,23 @@ def worker_counts(settings: Settings, cameras: int) -> dict[Role, int]:
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, scratch: Path, counts: dict[Role, int]) -> None:
+    def __init__(self, settings: Settings, scratch: Path, counts: dict[Role, int], forks: list[Fork]) -> None:
+        """It takes every one of the `forks` out of that list."""
         # Any user can read a command line, so workers are given only settings that hold no secret.
         parts = {key: getattr(settings, key) for key in ("models", "device", "mediapipe_model")}
         parts["data"] = scratch  # which holds the run's own copy of any trained prior
         parts["monitoring"] = {"log_format": settings.monitoring.log_format}
         self._counts = counts
         self._arguments = [str(scratch), msgspec.json.encode(parts, enc_hook=str).decode()]
-        self._processes: dict[int, tuple[Role, subprocess.Popen[bytes]]] = {}
+        self._processes: dict[int, tuple[Role, subprocess.Popen[bytes] | Fork]] = {}
         self._silent_since: dict[int, float] = {}
         self._deaths: Counter[Role] = Counter()
         for role, count in counts.items():
             for _ in range(count):
-                self._start(role)
+                self._start(role, forks.pop() if forks else None)
+        while forks:
+            forks[-1].kill()
+            forks.pop().communicate()
 
     @property
     def pids(self) -> set[int]:
@@ -88,13 +87,20 @@ class Supervisor:
         for _, process in self._processes.values():
             process.communicate()
 
-    def _start(self, role: Role) -> None:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "stream.pipeline.worker", role, *self._arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env=os.environ | ENVIRONMENT,
-            process_group=0,  # Ctrl-C is for the hub, which needs its workers to finish the open tracks
-        )
+    def _start(self, role: Role, fork: Fork | None = None) -> None:
+        words = [role, *self._arguments]
+        command = [sys.executable, "-P", "-m", "stream.pipeline.worker", *words]
+        process: subprocess.Popen[bytes] | Fork
+        if fork and fork.poll() is None:
+            fork.become(command, words)
+            process = fork
+        else:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                env=os.environ | LIBRARY_THREADS,
+                process_group=0,  # Ctrl-C is for the hub, which needs its workers to finish the open tracks
+            )
         self._processes[process.pid] = role, process
         self._silent_since[process.pid] = time.monotonic()
