@@ -18,7 +18,9 @@ from recognizer.priors.calibrator import Evidence, chances
 
 LEAST_WIDTH = 11  # px of real detail: a smaller face says too little to be named or called a stranger
 LEAST_SHOTS = 1.5  # a visit worth fewer is too noisy to learn from
-EARLY_CAUTION = 3  # times fewer false names while a track goes on: it is tried often, and a name cannot be taken back
+# By width in px, how many times fewer false names are allowed on thin evidence: one far shot, or a track that goes on.
+# That is tried often, a name cannot be taken back, and the smallest faces are mostly about to come nearer.
+CAUTION = ((13, 20), (10, 3))
 SETTLED_SHOTS = 20  # after which more change little, so someone who stays is judged as if they had left
 STRANGER = 0.3  # chance of being anyone enrolled, below which a face is a stranger's
 TAKEOVER = 3  # log odds by which a face must beat one in view that has the name already, such as its own reflection
@@ -48,8 +50,7 @@ class CameraRecognizer:
         `early` says that more shots will come.
         """
         visit, best = summarise(shots, self._gallery.calibration)
-        caution = EARLY_CAUTION if early and len(shots.rows) < SETTLED_SHOTS else 1
-        return _about(shots, best, self.decide(visit, rivals, self._rate / caution, announced))
+        return _about(shots, best, self.decide(visit, rivals, self._rate_for(shots, visit, early), announced))
 
     def wants_far_example(self, shots: Shots) -> FarConditions | None:
         """If a finished near track may teach what its person looks like from afar, how the camera would show them."""
@@ -64,7 +65,7 @@ class CameraRecognizer:
     ) -> tuple[Verdict, dict[str, Array], CameraUpdate | None]:
         """Decide on a finished track, and learn from it. Also return the evidence to keep with its sighting."""
         visit, best = summarise(shots, self._gallery.calibration, companions)
-        verdict = _about(shots, best, self.decide(visit, rivals, self._rate, announced))
+        verdict = _about(shots, best, self.decide(visit, rivals, self._rate_for(shots, visit), announced))
         teaches = self._adapt and len(self._gallery.ids) and visit.width >= LEAST_WIDTH and visit.shots >= LEAST_SHOTS
         return verdict, visit.to_arrays(), self._learn(key, visit, verdict) if teaches else None
 
@@ -89,6 +90,10 @@ class CameraRecognizer:
         if score < least or (person != announced and strength < rivals.get(person, -np.inf) + TAKEOVER):
             return Verdict(None, score, reason="ambiguous", likely=person)
         return Verdict(person, score, likely=person, strength=strength)
+
+    def _rate_for(self, shots: Shots, visit: Visit, early: bool = False) -> float:
+        is_thin = (early and len(shots.rows) < SETTLED_SHOTS) or (visit.far and len(shots.rows) == 1)
+        return self._rate / float(np.interp(visit.width, *CAUTION)) if is_thin else self._rate
 
     def _learn(self, key: str, visit: Visit, verdict: Verdict) -> CameraUpdate:
         before = self._summary

@@ -16,7 +16,7 @@ from recognizer.priors.calibration import FAR_WIDTH
 from stream.tracking.findings import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (5, 4, 2)  # how many good shots such a track needs,
+SHOTS = (5, 4, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
 FUSED_WIDTH, FUSED_SECONDS = 48, 0.22  # a shot of a narrower face is fused with the looks this close before and after
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone

@@ -108,12 +108,12 @@ def test_a_face_too_small_to_tell_is_unusable(studio):
     assert studio.camera().judge(studio.shots([studio.smiling[1]], width=9), {}).reason == "unusable"
 
 
-def test_a_large_blurred_face_counts_as_small_and_misleads_only_about_the_closest_look_alike(studio):
+def test_a_large_blurred_face_counts_as_small_and_gets_no_wrong_name(studio):
     for person, crop in studio.smiling.items():
         shots = studio.shots([degrade(crop, 12, sigma=3)])
         assert shots.widths[0] < FAR_WIDTH
         verdict = studio.camera().judge(shots, {})
-        assert verdict.person in (None, person) or (person == LOOK_ALIKE and verdict.score < 0.9)
+        assert verdict.person in (None, person)
 
 
 def test_a_name_goes_to_one_face_in_view_unless_the_other_is_a_mere_reflection(studio):

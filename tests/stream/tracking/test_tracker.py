@@ -54,7 +54,7 @@ def test_a_face_of_16_px_is_followed_and_gets_more_shots(detector):
 
 def test_a_large_face_needs_few_shots(detector):
     [shots] = film(detector, 2, lambda time: {"s5": (100 + 60 * time, 60, 110)})
-    assert 2 <= len(shots) <= 4
+    assert 2 <= len(shots) <= 5
 
 
 def test_a_track_outlasts_a_brief_occlusion_but_not_a_long_absence(detector):
