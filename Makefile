@@ -19,7 +19,7 @@ demo: .venv/installed
 	$(BIN)/farface demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile  # many tests wait for cameras and servers
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
