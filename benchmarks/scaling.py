@@ -29,7 +29,7 @@ from stream.storage.faces import Features, SeenFace
 SIZES = ((1000, 20), (50_000, 1000))  # sightings, people
 DAYS = 5  # over which they are spread
 VIDEO = DATA / "cases/one-each.mp4"
-*REAL, NEWCOMER = (DATA / f"london/00{number}/neutral_front.jpg" for number in range(1, 6))
+*REAL, NEWCOMER = (DATA / f"london/{name}/neutral_front.jpg" for name in ("001", "002", "003", "011", "004"))
 REGULAR, FIRST_VISITOR, SECOND_VISITOR, _ = REAL
 
 

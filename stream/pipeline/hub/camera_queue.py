@@ -17,6 +17,7 @@ class CameraQueue:
         self.feeds = deque(FeedQueue(feed, len(feeds) > 1, pictures) for feed in feeds)
         self.is_asking = False  # about the first visit that is due, before which nothing else moves
         self.is_waiting = False  # for an enhancer or the writer to do their part for that visit
+        self.has_news, self.loaded = False, 0.0  # whether others have made far examples since it loaded its memory then
         self.unfinished = sum(not feed.lossy for feed in feeds)  # recordings that were neither played nor refused
         self._count, self._past = len(feeds), Health("finished")
         tracks.begin(feeds[0])

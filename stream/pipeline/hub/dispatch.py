@@ -1,6 +1,7 @@
 """Moving each camera's work from detector to enhancer to recognizer, and moving it again when a worker is lost."""
 
 import itertools
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -22,6 +23,8 @@ from stream.pipeline.transport.messages import Credit, Decided, Describe, Descri
 from stream.tracking.findings import Message, Picture, Shot, TrackEnd, TrackPause
 
 ENHANCER_JOBS = 4  # in flight at each, so that it never waits for the hub
+BACKLOG = 4  # shots that wait for an enhancer, past which live cameras make no far examples
+SHARING_SECONDS = 1  # for each further camera, between a camera's loads of others' examples, or all would only load
 
 
 class Dispatcher:
@@ -99,11 +102,9 @@ class Dispatcher:
                 self.reload()
 
     def _share_examples(self, teacher: CameraQueue) -> None:
-        """Other live cameras load their memory again. Recordings do not, as they must not depend on timing."""
-        for peer in self.registry.ready("recognizer"):
-            for queue in [queue for queue in peer.queues if queue.is_lossy and queue is not teacher]:
-                peer.queues.discard(queue)
-                self._send(peer.address, Release(queue.name))
+        """Other live cameras will load their memory again. Recordings do not, as they must not depend on timing."""
+        for queue in self.queues.values():
+            queue.has_news |= queue.is_lossy and queue is not teacher
 
     def _settle(self, queue: CameraQueue, verdict: Verdict, recorded: Event | None) -> None:
         for event, crop in queue.tracks.settle(verdict, recorded):
@@ -184,9 +185,13 @@ class Dispatcher:
         peer = self.registry.recognizer_of(queue) or self.registry.with_fewest_queues("recognizer")
         if peer is None:
             return
-        if queue not in peer.queues:
+        is_behind = queue.has_news and time.monotonic() - queue.loaded >= SHARING_SECONDS * (len(self.queues) - 2)
+        if is_behind or queue not in peer.queues:
             peer.queues.add(queue)
+            queue.has_news, queue.loaded = False, time.monotonic()
             self._send(peer.address, self._run_store.load_camera(queue.name, queue.is_lossy))
+        if queue.is_lossy and len(self._undescribed) > BACKLOG and queue.tracks.due[0].finished:
+            queue.tracks.due[0].may_want = False  # a later visit can give the far example
         job = next(self._job_numbers)
         peer.jobs[job] = queue, None
         self._send(peer.address, queue.tracks.question(job))
