@@ -1,7 +1,7 @@
 """Accuracy on the labelled scenes, through the pipeline's own stages, each from a fresh data folder.
 
 python -m benchmarks.accuracy [scenes] [ablation] [weights] [safety] [visits] [timing]
-    [night] [classic] [crowded] [arcface] [search]
+    [night] [classic] [crowded] [arcface] [floats] [search]
 """
 
 import tarfile
@@ -60,6 +60,12 @@ def arcface() -> None:
     table_head("Scenes", "With arcface too")
     for label, plans in PLANS.items():
         table_row(label, pair(figures(plans, "arcface")))
+
+
+def floats() -> None:
+    table_head("Scenes", "In floats, as on Arm")
+    for label, plans in PLANS.items():
+        table_row(label, pair(figures(plans, "floats")))
 
 
 def ablation() -> None:
@@ -215,4 +221,4 @@ def search() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(scenes, ablation, weights, safety, visits, timing, night, classic, crowded, arcface, search)
+    run_parts(scenes, ablation, weights, safety, visits, timing, night, classic, crowded, arcface, floats, search)

@@ -1,6 +1,7 @@
 """Detect and describe a scene once, then decide it many times: the pipeline's own stages, with the slow two cached."""
 
 import csv
+import dataclasses
 import importlib.util
 import tempfile
 import threading
@@ -39,6 +40,10 @@ PARTS = {"neural": {}, "classic": {"profile": "classic"}, "arcface": {"embedding
 
 @cache
 def profile(name: str = "neural"):
+    if name == "floats":  # as on Arm
+        return dataclasses.replace(
+            profile(), chosen=[dataclasses.replace(each, reach=None) for each in profile().chosen]
+        )
     return load_settings(data=Path(tempfile.gettempdir(), "farface-none"), models=MODELS, **PARTS[name]).parts()
 
 

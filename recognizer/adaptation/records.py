@@ -16,6 +16,7 @@ class Shots:
     detail: Array | None = None  # the `detail_distribution` of a far face
     far_row: Array | None = None  # (d,) of a near face, as the camera would show it from afar
     is_clear: bool = True  # whether any shot shows a near, whole face from the front
+    lengths: Array | None = None  # (n,) of the first network's own vectors
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ Position cannot tell who comes out from behind something, or who steps into some
 that may have happened, and the hub, which has the faces' features, joins the pieces of one person.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 
@@ -42,8 +40,8 @@ class Piece:
         shot = Shot(0, self._start, *facts, after=self.after, source_box=frame.pixels.in_source(face.whole_box))
         if areas and shot.quality > BETTER * self._scene[0]:
             self._scene = shot.quality, areas.blanked(resized(image, min(SCENE_SIDE / max(image.shape), 1)))
-        candidate = ShotCandidate(shot, cache(align_later(image, face.landmarks)), frame.time)
-        return self._numbered(self._chooser.offer(candidate, may_send=self.number is not None))
+        candidate = ShotCandidate(shot, align_later(image, face.landmarks))
+        return self._numbered(self._chooser.offer(candidate, frame.time, may_send=self.number is not None))
 
     def pause(self, is_cut: bool = False) -> list[TrackMessage]:
         if self.number is None or self.paused:

@@ -6,30 +6,28 @@ The choice rests on the picture alone, never on what the recognizer has said, so
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.enhancement.fusion import fused
 from recognizer.faces import Image
 from recognizer.priors.calibration import FAR_WIDTH
 from stream.tracking.findings import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (5, 4, 3)  # how many good shots such a track needs,
+SHOTS = (8, 5, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
-FUSED_WIDTH, FUSED_SECONDS = 48, 0.22  # a shot of a narrower face is fused with the looks this close before and after
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
 CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once
 SOONEST_SECONDS = 0.25  # between shots that go at once
 STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better, to check that it is still the same
-SPAN_SECONDS = 0.3  # neighbouring looks repeat each other, so only the best of each such span waits
+SPAN_SECONDS = 0.2  # neighbouring looks repeat each other, so only the best of each such span waits
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
 SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
-SMALL_SHOTS = 2
+SMALL_SHOTS = 4
 MOST_REMEMBERED = 40
 FAR_SECONDS = 0.55  # after which the shots of a face that is still far go, as it may never come nearer
-EARLY_SHOTS = 4  # that go in that way, in two parts
+EARLY_SHOTS = 6  # that go in that way, in two parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +36,10 @@ class ShotCandidate:
 
     shot: Shot
     crop: Callable[[], Image]
-    time: float
-    neighbours: list[Callable[[], Image]] = field(default_factory=list)
 
-    def fused(self) -> Image:
-        return fused(self.crop(), [crop() for crop in self.neighbours])
+    @property
+    def span(self) -> int:
+        return int((self.shot.moment - self.shot.start + 0.01) / SPAN_SECONDS)  # rounding must not move a frame
 
 
 class ShotChooser:
@@ -52,21 +49,19 @@ class ShotChooser:
         self._sent: list[float] = []  # qualities
         self._waiting: list[ShotCandidate] = []  # best first
         self._best = (0.0, 0)  # quality and width
-        self._start = self._last = time
+        self._last = time
         self._small: list[ShotCandidate] = []
-        self._recent: list[ShotCandidate] = []
 
-    def offer(self, candidate: ShotCandidate, may_send: bool) -> list[Shot]:
+    def offer(self, candidate: ShotCandidate, time: float, may_send: bool) -> list[Shot]:
         """Return the candidate's shot if it should go now."""
-        shot, time = candidate.shot, candidate.time
-        self._meet_neighbours(candidate)
+        shot = candidate.shot
         self._best = max(self._best, (shot.quality, shot.box[2]))
         if shot.box[2] <= SMALL_WIDTH:
             self._small = [*(self._small[::2] if len(self._small) >= 2 * SMALL_SHOTS else self._small), candidate]
         if may_send and self._is_due(shot.quality, time):
             self._last = time
             return [self._send(candidate)]
-        others = [each for each in self._waiting if self._span(each) != self._span(candidate)]
+        others = [each for each in self._waiting if each.span != candidate.span]
         if all(each.shot.quality <= shot.quality for each in self._waiting if each not in others):
             self._waiting = sorted([*others, candidate], key=lambda each: -each.shot.quality)[: self._needed]
         stays_far = self._best[1] < FAR_WIDTH and time - self._last >= FAR_SECONDS and len(self._sent) < EARLY_SHOTS
@@ -89,22 +84,11 @@ class ShotChooser:
 
     def small_shots(self) -> tuple[tuple[Image, int], ...]:
         best = sorted(self._small, key=lambda each: -each.shot.quality)[:SMALL_SHOTS]
-        return tuple((each.fused(), each.shot.box[2]) for each in best if self._best[1] >= FAR_WIDTH)
+        return tuple((each.crop(), each.shot.box[2]) for each in best if self._best[1] >= FAR_WIDTH)
 
     @property
     def _needed(self) -> int:
         return round(np.interp(self._best[1], WIDTHS, SHOTS) * (0.7 if self._is_sequel else 1))
-
-    def _span(self, candidate: ShotCandidate) -> int:
-        return int((candidate.time - self._start) / SPAN_SECONDS + 1e-6)
-
-    def _meet_neighbours(self, candidate: ShotCandidate) -> None:
-        self._recent = [each for each in self._recent if candidate.time - each.time <= FUSED_SECONDS]
-        if candidate.shot.box[2] < FUSED_WIDTH:
-            for each in self._recent:
-                each.neighbours.append(candidate.crop)
-                candidate.neighbours.append(each.crop)
-            self._recent.append(candidate)
 
     def _is_due(self, quality: float, time: float) -> bool:
         best, waited = max(self._sent, default=0), time - self._last
@@ -115,7 +99,7 @@ class ShotChooser:
         return quality >= min(AS_GOOD * best, PROMISING) and waited >= STEADY_SECONDS
 
     def _send(self, candidate: ShotCandidate) -> Shot:
-        candidate.shot.crop, candidate.shot.mirrored = candidate.fused(), len(self._sent) % 2 == 1
+        candidate.shot.crop, candidate.shot.mirrored = candidate.crop(), len(self._sent) % 2 == 1
         self._sent.append(candidate.shot.quality)
         if len(self._sent) > MOST_REMEMBERED:
             self._sent = sorted(self._sent)[2:]  # two, so that mirroring still alternates

@@ -138,7 +138,7 @@ class Hub:
     # its like, which would fail in the same way, so there the one job is given up.
 
     def _described(self, peer: Peer, answer: messages.Described) -> None:
-        if self._check(validation.is_valid_row(answer.row, self._row_size)):
+        if self._check(validation.is_valid_description(answer, self._row_size)):
             self._supervisor.worked(peer.role)
             self._work.described(peer, answer.job, answer)
         elif peer.pid:

@@ -20,7 +20,7 @@ FAR_SAMPLE = 4  # shots that show how a far face looks, or that are degraded to 
 TOGETHER_SECONDS = 0.3  # a shorter overlap may be one face passing from one track to the next
 MOST_SHOTS = 40  # past which the poorest go
 CLEAR = 0.65  # the `clarity` of a face that is whole, lit, and turned by less than about 25 degrees
-GLIMPSE = 2  # shots
+GLIMPSE = 3  # shots
 NOT_HUMAN = -1.5  # mean humanness of a near face, below which it is an animal, a hand or a pattern
 
 
@@ -28,11 +28,12 @@ class DescribedShot(NamedTuple):
     shot: Shot
     row: Array
     humanness: float
+    length: float
     width: float  # px of real detail
 
     @classmethod
     def of(cls, shot: Shot, described: Described) -> DescribedShot:
-        return cls(shot, described.row, described.humanness, detail_width(shot.crop, shot.box[2]))
+        return cls(shot, described.row, described.humanness, described.length, detail_width(shot.crop, shot.box[2]))
 
     @property
     def is_clear(self) -> bool:
@@ -77,7 +78,7 @@ class OpenVisit:
             [(each.humanness, each.width) for each in self.shots], 0, [each.shot.quality**2 for each in self.shots]
         )
         if width < FAR_WIDTH:  # the embedding doubts many small faces
-            return bool(len(self.shots) > 1 or humanness > NOT_HUMAN)
+            return bool(len(self.shots) >= GLIMPSE or humanness > NOT_HUMAN)
         return bool(humanness > (0 if is_glimpse else NOT_HUMAN))
 
     def was_with(self, other: OpenVisit) -> bool:
@@ -100,6 +101,7 @@ class OpenVisit:
             detail_distribution([shot.crop for shot in shots[-FAR_SAMPLE:]]) if shows_far_face else None,
             self.far_row,
             self.is_clear,
+            np.array([each.length for each in self.shots], np.float32),
         )
 
     def large_crops(self) -> list[Array]:

@@ -20,7 +20,8 @@ class Enhancer(Stage):
     def describe(self, job: Describe | DescribeAfar) -> Described:
         if isinstance(job, Describe):
             rows, lengths = self._describer.measure([cv2.flip(job.crop, 1) if job.mirrored else job.crop], [job.width])
-            return Described(job.job, rows[0], float(humanness_of_rows(self._profile.calibration, rows, lengths)[0]))
+            humanness = humanness_of_rows(self._profile.calibration, rows, lengths)
+            return Described(job.job, rows[0], float(humanness[0]), float(lengths[0]))
         return Described(
             job.job, far_row(self._describer, self._profile.detector, job.large, job.small, job.conditions)
         )

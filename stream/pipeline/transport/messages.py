@@ -14,7 +14,7 @@ from stream.tracking.findings import Message, Picture, Shot, TrackMessage
 
 Role = Literal["detector", "enhancer", "recognizer"]
 Phase = Literal["open", "cut", "paused", "ended"]
-PROTOCOL = 2
+PROTOCOL = 3
 
 
 # Joining and staying alive
@@ -137,6 +137,7 @@ class Described(Message):
     job: int
     row: np.ndarray
     humanness: float = 1
+    length: float = 0  # of the first network's own vector
 
 
 # To and from a recognizer

@@ -11,7 +11,7 @@ import PIL.Image
 
 from recognizer.alignment import CROP
 from recognizer.faces import Array
-from stream.pipeline.transport.messages import Decided, Finding
+from stream.pipeline.transport.messages import Decided, Described, Finding
 from stream.sources.frames import Box
 from stream.tracking.findings import Picture, Shot, TrackEnd, TrackPause
 
@@ -48,8 +48,9 @@ def is_valid_finding(finding: Finding) -> bool:
     return True
 
 
-def is_valid_row(row: Array, size: int) -> bool:
-    return row.shape == (size,) and row.dtype.kind == "f" and bool(np.isfinite(row).all())
+def is_valid_description(answer: Described, size: int) -> bool:
+    row, is_length = answer.row, 0 <= answer.length < MOST_NUMBER
+    return is_length and row.shape == (size,) and row.dtype.kind == "f" and bool(np.isfinite(row).all())
 
 
 def is_valid_answer(answer: Decided, shots: int, is_known: Callable[[int], bool]) -> bool:

@@ -46,9 +46,9 @@ def face(x, width=40, confidence=0.9):
     return Face(np.array([x, 50, width, width * 1.3]), TEMPLATE * width / 80 + (x - width * 0.2, 42), confidence)
 
 
-def test_a_face_of_16_px_is_followed_and_gets_more_shots(detector):
+def test_a_face_of_16_px_is_followed_and_gets_many_shots(detector):
     [shots] = film(detector, 3, lambda time: {"s5": (100 + 40 * time, 100, 20)} if time > 0.5 else {})
-    assert len(shots) >= 5
+    assert len(shots) >= 8
     assert all(shot.box[2] < 20 for shot in shots)
 
 
@@ -108,7 +108,7 @@ def test_shots_are_bounded_and_the_best_look_or_one_as_good_is_among_them(qualit
     chooser, sent = ShotChooser(0), []
     for index, worth in enumerate(qualities):
         shot = Shot(1, 0, index / 2, index, (0, 0, int(100 * worth) + 1, 1), worth, np.zeros(0))
-        sent += chooser.offer(ShotCandidate(shot, lambda: np.ones((112, 112, 3), np.uint8), index / 2), may_send=True)
+        sent += chooser.offer(ShotCandidate(shot, lambda: np.ones(1)), index / 2, may_send=True)
     sent += chooser.rest()
     assert len(sent) <= 30 + len(qualities) / 3
     assert all(shot.crop.size for shot in sent)
