@@ -12,7 +12,7 @@ from recognizer.faces import Array
 from recognizer.priors.calibration import FAR_WIDTH, Calibration
 
 QUALITY_POWER = 1.5  # a shot's weight is its quality to this power
-LENGTH_POWER = 3  # times its vector's length to this one: a network gives clearer faces longer vectors
+LENGTH_POWER = 3  # and a far one's also its vector's length to this power, since clearer faces get longer vectors
 AMPLE_QUALITY = 0.5  # better shots weigh the same: several good ones say more than the best alone
 GREY = 0.04  # saturation below which a camera is taken to be in infrared or monochrome mode
 # By the best shot's width in px, the cosine to it below which a shot is taken for someone who crossed the track.
@@ -55,7 +55,7 @@ def tag(key: str) -> int:
 def summarise(shots: Shots, calibration: Calibration, companions: Iterable[str] = ()) -> tuple[Visit, int]:
     """The visit, rounded as the store keeps it so that a restart changes nothing, and the index of its best shot."""
     weights = np.minimum(shots.quality, AMPLE_QUALITY).astype(np.float64) ** QUALITY_POWER
-    if shots.lengths is not None and shots.lengths.all():  # there are none without a network
+    if shots.lengths is not None and shots.lengths.all() and shots.widths.max() < FAR_WIDTH:  # none without a network
         weights *= (shots.lengths / shots.lengths.max()) ** LENGTH_POWER
     leading = unit(shots.rows[:, calibration.channels[0].slice])
     cosines = leading @ leading.T

@@ -15,19 +15,19 @@ from recognizer.priors.calibration import FAR_WIDTH
 from stream.tracking.findings import Shot
 
 WIDTHS = (26, 48, 62)  # px of a track's best shot. Small faces are noisy, and need more averaging:
-SHOTS = (8, 5, 3)  # how many good shots such a track needs,
+SHOTS = (12, 6, 3)  # how many good shots such a track needs,
 WORTHWHILE = (0.5, 0.6, 0.6)  # and the share of its best quality from which a shot is good
 PROMISING = 0.33  # quality from which a first shot goes at once; a poorer one could rarely be named alone
 CLEARLY_BETTER = 2  # times the best quality sent: such a shot goes at once
 SOONEST_SECONDS = 0.25  # between shots that go at once
 STEADY_SECONDS = 1.5  # the same, for a face that is not getting much better, to check that it is still the same
-SPAN_SECONDS = 0.2  # neighbouring looks repeat each other, so only the best of each such span waits
+SPAN_SECONDS = 0.9  # over which the waiting shots are spread at least
 AS_GOOD = 0.8  # share of a shot's quality from which another is taken to be as good
 SMALL_WIDTH = 24  # px: a few shots this small are kept of a face that comes near, to teach what it looks like from afar
 SMALL_SHOTS = 4
 MOST_REMEMBERED = 40
 FAR_SECONDS = 0.55  # after which the shots of a face that is still far go, as it may never come nearer
-EARLY_SHOTS = 6  # that go in that way, in two parts
+EARLY_SHOTS = 8  # that go in that way, in two parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +36,6 @@ class ShotCandidate:
 
     shot: Shot
     crop: Callable[[], Image]
-
-    @property
-    def span(self) -> int:
-        return int((self.shot.moment - self.shot.start + 0.01) / SPAN_SECONDS)  # rounding must not move a frame
 
 
 class ShotChooser:
@@ -61,7 +57,8 @@ class ShotChooser:
         if may_send and self._is_due(shot.quality, time):
             self._last = time
             return [self._send(candidate)]
-        others = [each for each in self._waiting if each.span != candidate.span]
+        apart = SPAN_SECONDS / self._needed  # neighbouring frames repeat each other
+        others = [each for each in self._waiting if shot.moment - each.shot.moment >= apart]
         if all(each.shot.quality <= shot.quality for each in self._waiting if each not in others):
             self._waiting = sorted([*others, candidate], key=lambda each: -each.shot.quality)[: self._needed]
         stays_far = self._best[1] < FAR_WIDTH and time - self._last >= FAR_SECONDS and len(self._sent) < EARLY_SHOTS

@@ -24,9 +24,8 @@ RESTING_SECONDS = 0.28  # between looks at a face that is not moving: too short 
 RESTING_SPEED = 0.15  # face widths a second
 RESTING_LOOKS = 30  # before a face may be taken to rest
 TRAIL = 0.5  # face widths beyond a close look in which motion is put down to where the face just was
-EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks,
-EASY_ERROR, LONE_ERROR = 0.2, 0.5  # unless it was this many face widths off its expected place, in company or alone
-COMPANY = 2.5  # face widths within which another face could be taken for it
+EASY_WIDTH = 34  # px: a face this wide needs few shots, so it gets half the looks
+EASY_ERROR = 0.2  # face widths by which it may have been off its expected place
 SPARSE_SECONDS = 0.3  # with frames this far apart, or a face hidden this long, position says too little
 LINGER_SECONDS = 3.3  # for which a piece stays open after it was last seen, so that the hub can join the next to it
 FRUITLESS_SECONDS = 4  # of movement without a face, after which a large stream is only glanced at
@@ -162,15 +161,8 @@ class Tracker:
             return is_possible and time - looked >= RESTING_SECONDS
         if track.believed and is_slow and track.looks > RESTING_LOOKS:
             return time - track.seen >= RESTING_SECONDS
-        if time - track.seen >= SCAN_SECONDS or not track.believed or track.width < EASY_WIDTH:
-            return True
-        return track.error >= (EASY_ERROR if self._has_company(track) else LONE_ERROR)
-
-    def _has_company(self, track: Track) -> bool:
-        others = (other.face for other in self._followed if other is not track)
-        return any(
-            math.dist(track.face.centre, face.centre) < COMPANY * max(track.width, face.width) for face in others
-        )
+        easy = track.believed and track.width >= EASY_WIDTH and track.error < EASY_ERROR
+        return not easy or time - track.seen >= SCAN_SECONDS
 
     def _find(
         self, image: Image, due: list[Track], resting: list[Face], regions: list[Region], time: float

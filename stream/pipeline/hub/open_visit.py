@@ -78,7 +78,7 @@ class OpenVisit:
             [(each.humanness, each.width) for each in self.shots], 0, [each.shot.quality**2 for each in self.shots]
         )
         if width < FAR_WIDTH:  # the embedding doubts many small faces
-            return bool(len(self.shots) >= GLIMPSE or humanness > NOT_HUMAN)
+            return bool(not is_glimpse or humanness > NOT_HUMAN)
         return bool(humanness > (0 if is_glimpse else NOT_HUMAN))
 
     def was_with(self, other: OpenVisit) -> bool:

@@ -48,7 +48,7 @@ def face(x, width=40, confidence=0.9):
 
 def test_a_face_of_16_px_is_followed_and_gets_many_shots(detector):
     [shots] = film(detector, 3, lambda time: {"s5": (100 + 40 * time, 100, 20)} if time > 0.5 else {})
-    assert len(shots) >= 8
+    assert len(shots) >= 10
     assert all(shot.box[2] < 20 for shot in shots)
 
 
