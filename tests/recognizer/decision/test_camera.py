@@ -116,6 +116,16 @@ def test_a_large_blurred_face_counts_as_small_and_gets_no_wrong_name(studio):
         assert verdict.person in (None, person)
 
 
+def test_of_a_far_faces_shots_those_with_longer_vectors_count_for_more(studio):
+    shots, calibration = studio.far[1][0], studio.profile.calibration
+
+    def likeness_to_first(lengths):
+        visit, _ = summarise(dataclasses.replace(shots, lengths=np.array(lengths, float)), calibration)
+        return visit.row @ shots.rows[0]
+
+    assert likeness_to_first([9, 6, 6, 6, 6]) > likeness_to_first([6] * 5) == likeness_to_first([0] * 5)
+
+
 def test_a_name_goes_to_one_face_in_view_unless_the_other_is_a_mere_reflection(studio):
     camera, shots = studio.camera(), studio.near(3)
     strength = camera.judge(shots, {}).strength

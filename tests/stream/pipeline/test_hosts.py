@@ -247,9 +247,10 @@ def test_work_that_is_answered_senselessly_goes_to_a_sound_worker(neural, comman
     recognizer = join("recognizer")
     size = api.profile.describer.dimensions
     rows = [np.ones(3, np.float32), np.full(size, np.nan, np.float32), np.ones((1, size), np.float32)]
-    for row in rows:
+    rows = [*((row, 1.0) for row in rows), (np.ones(size, np.float32), math.nan)]
+    for row, length in rows:
         enhancer = join("enhancer", size)
-        enhancer.send(Described(enhancer.expect(Describe).job, row))
+        enhancer.send(Described(enhancer.expect(Describe).job, row, length=length))
         enhancer.expect(Dismiss)
     neural.start("worker", "enhancer", "--hub", address)
     verdicts = [Verdict(None, 0.5, 999), Verdict(None, math.nan, 0), Verdict(10**9, 0.9, 0)]
@@ -268,11 +269,15 @@ def test_work_that_is_answered_senselessly_goes_to_a_sound_worker(neural, comman
 def test_a_senseless_answer_from_a_local_worker_costs_only_that_job(neural, open_hub, short, until):
     with neural.api() as api:
         size = api.profile.describer.dimensions
-    run, join, _ = open_hub([], short)
-    real = [until(lambda role=role: run.workers(role))[0] for role in ("enhancer", "recognizer")]
-    for process in real:  # before they can greet the hub, so that stand-ins take their places
-        process.suspend()
+    run, join, address = open_hub(["detector"], short)
+    real = []
+    for role in ("enhancer", "recognizer"):  # the first ones greet the hub at once, and their successors do not
+        [first] = until(lambda role=role: run.workers(role))
+        first.kill()
+        real += until(lambda role=role, first=first: [each for each in run.workers(role) if each != first])
+        real[-1].suspend()  # before it can, so that a stand-in takes its place
     enhancer, recognizer = join("enhancer", size, real[0].pid), join("recognizer", 0, real[1].pid)
+    neural.start("worker", "detector", "--hub", address)
     rows = itertools.cycle([np.full(size, np.nan, np.float32), np.ones(size, np.float32)])
 
     def answer():
@@ -296,3 +301,10 @@ def test_a_detector_that_joins_late_takes_its_share_of_the_cameras(open_hub, fre
     second = join("detector")
     moved = {first.expect(Release).camera for _ in range(2)}
     assert {second.expect(Watch).feed.camera for _ in range(2)} == moved < cameras
+
+
+def test_a_fork_that_no_role_needs_does_not_stay(open_hub, short):
+    run, join, _ = open_hub(["detector"], short)
+    join("detector").expect(Watch)
+    [enhancer], [recognizer] = run.workers("enhancer"), run.workers("recognizer")
+    assert set(enhancer.parent().children()) == {enhancer, recognizer}
