@@ -1,6 +1,6 @@
 PYTHON ?= $(shell python$(file <.python-version) -c "import sys; print(sys.executable)" 2>/dev/null || echo python3)
 BIN := .venv/bin
-INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
 .PHONY: install demo test lint bench
 
